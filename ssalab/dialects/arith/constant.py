@@ -1,0 +1,48 @@
+"""arith.constant: in SSA, even a number is the result of an operation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ssalab.dialects.base import Meaning, PureOp
+from ssalab.dialects.machine import Machine, dense_array
+from ssalab.dialects.properties import Property
+from ssalab.ir.attributes import Attribute, Dense, Number
+from ssalab.ir.core import Value
+from ssalab.ir.types import Type, i1
+
+
+class Literal(Property[Number | Dense]):
+    description = "a number, true, false or dense<...>"
+
+    def decode(self, attribute: Attribute) -> Number | Dense | None:
+        if isinstance(attribute, bool):
+            return Number(int(attribute), i1)
+        return attribute if isinstance(attribute, Number | Dense) else None
+
+
+class Constant(PureOp):
+    names = ("arith.constant",)
+    value = Literal()
+    syntax = "attr-dict $value"
+
+    @classmethod
+    def syntax_example(cls, name: str) -> str:
+        return "arith.constant 1.0 : f32"
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.value.type]
+
+    def meaning(self, machine: Machine) -> Meaning:
+        literal = self.value
+        if isinstance(literal, Dense):
+            return lambda: dense_array(machine, literal)
+        number = literal.value
+        return lambda: number
+
+
+def constant_value(value: Value) -> Any:
+    """The int or float that `value` is, if a scalar arith.constant defines it, or else None."""
+    op = value.owner
+    return op.value.value if isinstance(op, Constant) and isinstance(op.value, Number) else None

@@ -1,0 +1,250 @@
+"""The func dialect: functions, calls and returns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ssalab.dialects.base import Meaning, Op, Terminator
+from ssalab.dialects.machine import Machine, as_result
+from ssalab.dialects.operands import Operands
+from ssalab.dialects.properties import Flag, Instance, Property, Symbol
+from ssalab.ir.attributes import Attribute, SymbolRef, dictionary_text
+from ssalab.ir.core import Effect, Operation, Region, Value, types_of
+from ssalab.ir.diagnostics import ParseError, VerifyError, commas, count, did_you_mean
+from ssalab.ir.types import FunctionType, Type, results_text
+from ssalab.ir.verifier import Context
+from ssalab.syntax.parser import Argument, Parser
+from ssalab.syntax.printer import Printer
+
+VISIBILITIES = ("public", "private", "nested")
+Dictionary = dict[str, Attribute]
+
+
+class Visibility(Property[str]):
+    description = "one of " + commas(f'"{word}"' for word in VISIBILITIES)
+
+    def __init__(self) -> None:
+        super().__init__(default="")
+
+    def decode(self, attribute: Attribute) -> str | None:
+        return attribute if attribute in VISIBILITIES else None
+
+
+class Dictionaries(Property[tuple[Dictionary, ...]]):
+    """The attributes of each argument, or of each result."""
+
+    description = "a list of dictionaries"
+
+    def __init__(self) -> None:
+        super().__init__(default=())
+
+    def decode(self, attribute: Attribute) -> tuple[Dictionary, ...] | None:
+        is_list = isinstance(attribute, tuple) and all(isinstance(d, dict) for d in attribute)
+        return attribute if is_list else None
+
+
+class Func(Op):
+    """A function. Its arguments are the arguments of its first block."""
+
+    names = ("func.func",)
+    example = "@name(%x: f32) -> f32 { ... }"
+    region_count = 1
+    single_block = False
+    is_isolated = True
+    parents = ("builtin.module",)
+    sym_name = Instance(str, "a string")
+    function_type = Instance(FunctionType, "a function type")
+    sym_visibility = Visibility()
+    arg_attrs = Dictionaries()
+    res_attrs = Dictionaries()
+    no_inline = Flag()
+
+    @property
+    def is_declaration(self) -> bool:
+        return not self.regions[0].blocks
+
+    @property
+    def arguments(self) -> list[Value]:
+        return self.body.arguments
+
+    def is_noalias(self, position: int) -> bool:
+        """Whether the caller promises that this argument overlaps no other."""
+        return bool(self.arg_attrs) and "llvm.noalias" in self.arg_attrs[position]
+
+    def misplaced(self) -> VerifyError:
+        return self.error(
+            "a function cannot be defined inside another operation",
+            help="move it to the top level, or look for a missing } above it",
+        )
+
+    def verify(self) -> None:
+        signature = self.function_type
+        for role, dictionaries, types in (
+            ("argument", self.arg_attrs, signature.inputs),
+            ("result", self.res_attrs, signature.results),
+        ):
+            if dictionaries and len(dictionaries) != len(types):
+                message = f"@{self.sym_name} has {count(len(types), role)}"
+                raise self.error(f"{message}, but attributes for {len(dictionaries)}")
+            for key in (key for entries in dictionaries for key in entries if "." not in key):
+                advice = f"write {'llvm' if key == 'noalias' else 'my'}.{key}"
+                raise self.error(
+                    f"the {role} attribute {key} needs a dialect in front", help=advice
+                )
+        if not self.is_declaration:
+            self.require_arguments(self.regions[0], signature.inputs)
+        elif self.sym_visibility in ("", "public"):
+            advice = f"write func.func private @{self.sym_name}, or give it a body"
+            raise self.error(f"@{self.sym_name} has no body, so it must be private", help=advice)
+
+    def verify_exit(self, terminator: Operation) -> None:
+        assert isinstance(terminator, Op)
+        returned = types_of(terminator.operands)
+        advice = f"to return this, put -> {results_text(returned)} after the function's arguments"
+        terminator.require_match(
+            terminator.operands,
+            self.function_type.results,
+            f"@{self.sym_name} is declared to return",
+            advice if returned else "write return %value : TYPE",
+        )
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Operation:
+        """visibility? symbol `(` argument, ... `)` (`->` results)? (`attributes` dict)? region?"""
+        written: Dictionary = {}
+        if parser.token in VISIBILITIES:
+            written["sym_visibility"] = parser.advance()
+        written["sym_name"] = parser.symbol()
+        named: list[Argument] = []
+
+        def result() -> tuple[Type, Dictionary]:
+            return parser.type(), parser.dictionary()
+
+        def argument() -> tuple[Type, Dictionary]:
+            if parser.at_value:
+                named.append(parser.typed_argument())
+            type, attributes = (named[-1].type, parser.dictionary()) if was_named() else result()
+            parser.skip_location()
+            arguments.append((type, attributes))
+            return type, attributes
+
+        def was_named() -> bool:
+            if named and len(named) != len(arguments) + 1:
+                raise parser.error("name every argument of a function, or none of them")
+            return bool(named)
+
+        arguments: list[tuple[Type, Dictionary]] = []
+        parser.enclosed("(", argument)
+        results = []
+        if parser.accept("->"):
+            results = parser.enclosed("(", result) if parser.token == "(" else [(parser.type(), {})]
+        inputs, outputs = (tuple(type for type, _ in items) for items in (arguments, results))
+        written["function_type"] = FunctionType(inputs, outputs)
+        for key, items in (("arg_attrs", arguments), ("res_attrs", results)):
+            if any(attributes for _, attributes in items):
+                written[key] = tuple(attributes for _, attributes in items)
+        attributes = parser.keyword_dictionary()
+        for key in {"sym_visibility", *written} & set(attributes):
+            message = f"{key} is part of the function's signature, and cannot be an attribute too"
+            raise ParseError(message, parser.op_location)
+        body = Region()
+        if parser.token == "{" and not (body := parser.region(named)).blocks:
+            raise ParseError("this function's body is empty", parser.op_location, help="add return")
+        return cls.parsed(parser, regions=[body], attributes=attributes | written)
+
+    def text(self, out: Printer) -> str:
+        def decorated(items: Sequence[object], dictionaries: Sequence[Dictionary]) -> str:
+            pairs = zip(items, dictionaries or [{}] * len(items), strict=True)
+            return commas(f"{item} {dictionary_text(d)}" if d else item for item, d in pairs)
+
+        inputs: Sequence[object] = self.function_type.inputs
+        if not self.is_declaration:
+            inputs = [out.arguments([argument]) for argument in self.arguments]
+        text = f" {self.sym_visibility}" if self.sym_visibility else ""
+        text += f" {SymbolRef(self.sym_name)}({decorated(inputs, self.arg_attrs)})"
+        results = self.function_type.results
+        text += (
+            f" -> ({decorated(results, self.res_attrs)})" if self.res_attrs else out.arrow(results)
+        )
+        shown = ("sym_name", "function_type", "sym_visibility", "arg_attrs", "res_attrs")
+        text += self.attribute_text(*shown, keyword="attributes")
+        return text if self.is_declaration else f"{text} {out.region(self.regions[0])}"
+
+
+class Return(Terminator):
+    names = ("func.return",)
+    parents = ("func.func",)
+    values = Operands()
+    syntax = "attr-dict{ $values : type($values)}"
+
+    def misplaced(self) -> VerifyError:
+        if self.parent is None or self.parent.name == "builtin.module":
+            return super().misplaced()
+        return self.error(
+            f"return cannot leave the function from inside this {self.parent.name}",
+            note="a region can only hand control back to the operation that holds it, so "
+            "structured\nloops have no return, break or continue",
+            help="yield the value outwards and return it at the end. To stop a loop early, use\n"
+            "scf.while with a condition that says whether to go on",
+        )
+
+
+class Call(Op):
+    names = ("func.call",)
+    example = "@name(%x) : (f32) -> f32"
+    result_count = None
+    arguments = Operands()
+    callee = Symbol()
+    arg_attrs = Dictionaries()
+    res_attrs = Dictionaries()
+    no_inline = Flag()
+
+    def verify_in_context(self, context: Context) -> None:
+        function = context.symbols.get(self.callee)
+        if not isinstance(function, Func):
+            advice = did_you_mean(f"@{self.callee}", (f"@{name}" for name in context.symbols))
+            declaration = f"func.func private @{self.callee}{self.signature}"
+            raise self.error(
+                f"there is no function @{self.callee}",
+                help=advice
+                if advice and not function
+                else f"define it, or declare it: {declaration}",
+            )
+        function.verify_structure()
+        declared = function.function_type
+        self.require_match(self.arguments, declared.inputs, f"@{self.callee} takes")
+        if declared.results != self.signature.results:
+            expected = results_text(self.signature.results)
+            actual = results_text(declared.results)
+            raise self.error(f"this call expects {expected}, but @{self.callee} returns {actual}")
+
+    @property
+    def signature(self) -> FunctionType:
+        return FunctionType(tuple(types_of(self.operands)), tuple(types_of(self.results)))
+
+    def effects(self) -> list[tuple[Effect, Value | None]]:
+        return [(effect, None) for effect in Effect]
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Operation:
+        """symbol `(` operands `)` dictionary? `:` function-type"""
+        callee, arguments = parser.symbol(), parser.enclosed("(", parser.operand)
+        attributes = parser.dictionary()
+        parser.expect(":")
+        signature = parser.function_type()
+        parser.state_types(arguments, signature.inputs)
+        types = signature.results
+        return cls.parsed(parser, arguments, callee=callee, types=types, attributes=attributes)
+
+    def text(self, out: Printer) -> str:
+        call = f"{SymbolRef(self.callee)}({out.values(self.arguments)})"
+        return f" {call}{self.attribute_text('callee')} : {self.signature}"
+
+    def meaning(self, machine: Machine) -> Meaning:
+        callee = self.callee
+
+        def run(*arguments: Any) -> Any:
+            return as_result(machine.call(callee, arguments))
+
+        return run

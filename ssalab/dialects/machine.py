@@ -1,0 +1,126 @@
+"""What an operation's meaning can ask of the interpreter, and what its values look like there.
+
+an integer or a float    a Python int or float, as `ssalab.ir.numbers` describes, or Poison
+a tensor or a vector     a NumPy array of those objects, which nothing may write to
+a memref                 a Buffer
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from ssalab.dialects import faults
+from ssalab.dialects.lazy import Array, np
+from ssalab.ir.attributes import Dense
+from ssalab.ir.core import Operation, Region
+from ssalab.ir.types import ScalarType, VectorType
+
+Storage = Literal["heap", "stack", "global", "constant", "argument"]
+# Takes a region's arguments, and returns the operands of the terminator that left it.
+RegionRunner = Callable[[Sequence[Any]], Sequence[Any]]
+
+
+@dataclass
+class Counts:
+    """What one call cost. Terminators are operations too."""
+
+    operations: int = 0
+    loads: int = 0
+    stores: int = 0
+    allocations: int = 0
+
+
+@dataclass(eq=False)
+class Allocation:
+    """One piece of memory. All the views of it share this."""
+
+    storage: Storage
+    size: int
+    op: Operation | None = None
+    is_freed: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Buffer:
+    """A memref at run time. `data` is a view, so buffers that overlap see each other's stores."""
+
+    data: Array
+    element: ScalarType
+    allocation: Allocation
+    strides: tuple[int, ...]
+    offset: int = 0
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        shape: tuple[int, ...] = self.data.shape
+        return shape
+
+    def cell(self, indices: Sequence[int]) -> tuple[Allocation | None, int]:
+        """One element's identity, which is the same through every view of it."""
+        position = sum(at * stride for at, stride in zip(indices, self.strides, strict=True))
+        if self.allocation.storage == "argument":  # Two arguments may be one NumPy array.
+            return None, self.data.ctypes.data + position * self.data.itemsize
+        return self.allocation, self.offset + position
+
+
+class Machine(Protocol):
+    vscale: int
+    counts: Counts
+
+    def region(self, region: Region) -> RegionRunner: ...
+
+    def call(self, name: str, arguments: Sequence[Any]) -> Sequence[Any]: ...
+
+    def write(self, text: str) -> None: ...
+
+    def new_array(self, shape: Sequence[int], fill: Any) -> Array:
+        """The elements of a new tensor or vector, if that many are allowed."""
+
+    def allocate(
+        self, op: Operation, element: ScalarType, shape: Sequence[int], storage: Storage
+    ) -> Buffer: ...
+
+    def free(self, buffer: Buffer) -> None: ...
+
+    def global_buffer(self, name: str) -> Buffer: ...
+
+    def load(self, op: Operation, buffer: Buffer, indices: tuple[int, ...]) -> Any: ...
+
+    def store(
+        self, op: Operation, buffer: Buffer, indices: tuple[int, ...], value: Any
+    ) -> None: ...
+
+
+def check_bounds(indices: Sequence[int], shape: Sequence[int]) -> None:
+    for axis, index in enumerate(indices):
+        if not 0 <= index < shape[axis]:
+            raise faults.out_of_bounds(index, shape[axis], axis)
+
+
+def load_all(machine: Machine, op: Operation, buffer: Buffer) -> Array:
+    elements = machine.new_array(buffer.shape, None)
+    for indices in np.ndindex(buffer.shape):
+        elements[indices] = machine.load(op, buffer, indices)
+    return elements
+
+
+def store_all(machine: Machine, op: Operation, buffer: Buffer, elements: Array) -> None:
+    if elements.shape != buffer.shape:
+        raise faults.shapes_differ(elements.shape, buffer.shape)
+    for indices in np.ndindex(buffer.shape):
+        machine.store(op, buffer, indices, elements[indices])
+
+
+def dense_array(machine: Machine, dense: Dense) -> Array:
+    type = dense.type
+    shape = type.shape_at(machine.vscale) if isinstance(type, VectorType) else type.static_shape
+    array = machine.new_array(shape, None)
+    array.flat = [element.value for element in dense.elements]  # NumPy repeats a splat's one.
+    return array
+
+
+def as_result(values: Sequence[Any]) -> Any:
+    """What a meaning returns for these results: the value if there is one, or else all of them."""
+    return values[0] if len(values) == 1 else values

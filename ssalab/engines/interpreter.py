@@ -1,0 +1,166 @@
+"""`ssalab.interpret`: the slow, careful engine that every pass and the JIT are compared with."""
+
+from __future__ import annotations
+
+import io
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ssalab.dialects import faults
+from ssalab.dialects.builtin import Module
+from ssalab.dialects.faults import Fault, Poison
+from ssalab.dialects.func import Call, Func
+from ssalab.dialects.machine import Allocation, Buffer, Counts
+from ssalab.engines import runtime
+from ssalab.engines.arguments import Signature, as_python_result, dtype_of, strides_of
+from ssalab.engines.evaluator import Evaluator, OutOfOperations
+from ssalab.engines.program import Program
+from ssalab.engines.trace import Trace
+from ssalab.ir import limits
+from ssalab.ir.diagnostics import ArgumentError, RunError, UnsupportedError
+from ssalab.ir.types import MemRefType, ScalarType, Type
+from ssalab.passes.pipeline import require_module
+
+PYTHON_FRAMES_PER_CALL = 40  # enough for a call from within about ten nested regions
+
+
+class OperationLimitError(RunError):
+    """The run used up the `max_operations` that it was given."""
+
+
+@dataclass
+class Run:
+    """All that one call did. If it failed, `error` says why, and the rest shows how far it got."""
+
+    result: Any
+    counts: Counts
+    output: str
+    trace: Trace | None
+    error: RunError | None = None
+
+
+class InterpretedFunction:
+    def __init__(self, function: Func, module: Module, machine: Evaluator) -> None:
+        self.function, self.module, self.machine = function, module, machine
+        self.signature = Signature.of(function)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._run(self.machine, arguments)
+
+    def counts(self, *arguments: Any) -> Counts:
+        """Call the function, and return what that cost."""
+        self(*arguments)
+        return self.machine.counts
+
+    def record(self, *arguments: Any, trace: bool = False) -> Run:
+        """Call the function on fresh globals, keeping its output, and its fault if it has one."""
+        machine = Evaluator(self.module, self.machine.vscale, Trace() if trace else None)
+        machine.max_operations = self.machine.max_operations
+        machine.max_elements = self.machine.max_elements
+        output = io.StringIO()
+        machine.write = output.write
+        result, error = None, None
+        try:
+            result = self._run(machine, arguments)
+        except RunError as fault:
+            error = fault
+        return Run(result, machine.counts, output.getvalue(), machine.trace, error)
+
+    def _run(self, machine: Evaluator, arguments: Sequence[Any]) -> Any:
+        converted = self.signature.convert(arguments, machine.vscale)
+        self.signature.check_noalias(converted)
+        machine.counts, machine.poisoned = Counts(), {}
+        machine.live_elements = sum(buffer.data.size for buffer in machine.globals.values())
+        types = self.function.function_type
+        try:
+            with _room_for_recursion():
+                values = [
+                    _inward(machine, v, t) for v, t in zip(converted, types.inputs, strict=True)
+                ]
+                results = machine.call(self.signature.name, values)
+            for poison in machine.poisoned.values():
+                raise poison.fault("left in the caller's array")
+            return as_python_result(list(map(_outward, results, types.results)))
+        except Fault as fault:
+            exit = machine.last_block.terminator if machine.last_block else self.function
+            kind = OperationLimitError if isinstance(fault, OutOfOperations) else RunError
+            error = kind(fault.message, (fault.op or exit).location, fault.note, fault.help)
+        raise error  # out here, so that it does not drag 10,000 frames of the fault along
+
+    def __repr__(self) -> str:
+        return f"<interpreted @{self.signature.name}: {self.function.function_type}>"
+
+
+def _inward(machine: Evaluator, value: Any, type: Type) -> Any:
+    if isinstance(type, MemRefType):
+        offset = type.strided.offset or 0 if type.ranked else 0
+        allocation = Allocation("argument", value.size)
+        return Buffer(np.asarray(value), type.element, allocation, strides_of(value), offset)
+    if isinstance(type, ScalarType):
+        return value
+    elements = machine.new_array(value.shape, None)
+    elements[...] = value.astype(np.int8) if value.dtype == bool else value
+    return elements
+
+
+def _outward(value: Any, type: Type) -> Any:
+    if isinstance(value, Buffer):
+        if value.allocation.is_freed:
+            raise faults.use_after_free()
+        if value.allocation.storage == "argument":
+            return value.data
+        value = value.data
+    for element in value.flat if isinstance(value, np.ndarray) else [value]:
+        if isinstance(element, Poison):
+            raise element.fault("returned")
+    array = np.array(value, dtype=dtype_of(type.element))
+    return array[()] if isinstance(type, ScalarType) else array
+
+
+@contextmanager
+def _room_for_recursion() -> Iterator[None]:
+    """Python calls from Python take no C stack, so a high limit is safe here."""
+    before = sys.getrecursionlimit()
+    sys.setrecursionlimit(before + limits.CALL_DEPTH * PYTHON_FRAMES_PER_CALL)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(before)
+
+
+def check_vscale(vscale: object) -> None:
+    if not isinstance(vscale, int | np.integer) or not 1 <= vscale <= 256:
+        raise ArgumentError(f"vscale is a whole number from 1 to 256, not {vscale!r:.40}")
+
+
+def interpret(
+    module: Module,
+    *,
+    vscale: int = 1,
+    max_operations: int | None = None,
+    max_elements: int = limits.INTERPRETED_ELEMENTS,
+) -> Program[InterpretedFunction]:
+    """The functions of `module`, run one operation at a time.
+
+    A call stops with an error past `max_operations`, or with more than `max_elements` allocated.
+    """
+    require_module(module)
+    check_vscale(vscale)
+    module = module.clone()  # Later changes to the caller's module must not reach this program.
+    machine = Evaluator(module, int(vscale))
+    for op in module.walk():
+        if op.name.startswith("llvm."):
+            message = "the interpreter does not run the llvm dialect"
+            raise UnsupportedError(message, op.location, help="run it with the JIT")
+        callee = machine.symbols.get(op.callee) if isinstance(op, Call) else None
+        if isinstance(callee, Func) and callee.is_declaration:
+            runtime.check_declaration(callee.sym_name, callee.function_type, op.location)
+    machine.max_elements = max_elements
+    if max_operations is not None:
+        machine.max_operations = max_operations
+    return Program({f.sym_name: InterpretedFunction(f, module, machine) for f in module.functions})

@@ -1,0 +1,102 @@
+"""The functions that a program may declare and call without defining them. There are no others."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ssalab.dialects import math as math_dialect
+from ssalab.dialects.arith import floats
+from ssalab.dialects.lazy import Array
+from ssalab.dialects.vector.printing import number_text
+from ssalab.ir.diagnostics import Location, UnsupportedError, commas, did_you_mean
+from ssalab.ir.types import (
+    FunctionType,
+    MemRefType,
+    ScalarType,
+    TensorType,
+    f32,
+    f64,
+    i32,
+    i64,
+    index,
+)
+
+PRINT_MEMREF = {
+    f"printMemref{suffix}": element
+    for suffix, element in (("F32", f32), ("F64", f64), ("I32", i32), ("I64", i64), ("Ind", index))
+}
+PRINT_NUMBER = {"printF32": f32, "printF64": f64, "printI64": i64}
+
+_SHARED_WITH_DIALECT = "ceil floor round trunc sqrt exp exp2 expm1 log log2 log10 log1p sin cos tan"
+_UNARY: dict[str, Callable[..., Any]] = {
+    **{n: math_dialect.UNARY[f"math.{n}"] for n in f"{_SHARED_WITH_DIALECT} tanh atan erf".split()},
+    **{"fabs": abs, "cbrt": np.cbrt, "sinh": np.sinh, "cosh": np.cosh, "erfc": math.erfc},
+    **{"asin": np.arcsin, "acos": np.arccos, "asinh": np.arcsinh, "acosh": np.arccosh},
+    **{"atanh": np.arctanh, "rint": np.rint},
+}
+_BINARY: dict[str, Callable[..., Any]] = {
+    **{"pow": np.float_power, "atan2": math.atan2, "copysign": math.copysign, "hypot": np.hypot},
+    **{"fmod": floats.remainder, "fmax": np.fmax, "fmin": np.fmin},
+}
+# The C math library: sin takes an f64, and sinf an f32.
+C_MATH: dict[str, tuple[FunctionType, Callable[..., Any]]] = {
+    name + suffix: (FunctionType((type,) * arity, (type,)), math_dialect.quietly(function))
+    for arity, table in ((1, _UNARY), (2, _BINARY))
+    for name, function in table.items()
+    for suffix, type in (("", f64), ("f", f32))
+}
+
+SIGNATURES: dict[str, list[FunctionType]] = {
+    **{
+        name: [
+            FunctionType((kind((), element, ranked=False),), ())
+            for kind in (MemRefType, TensorType)
+        ]
+        for name, element in PRINT_MEMREF.items()
+    },
+    **{name: [FunctionType((type,), ())] for name, type in PRINT_NUMBER.items()},
+    "printNewline": [FunctionType((), ())],
+    **{name: [signature] for name, (signature, _) in C_MATH.items()},
+}
+
+
+def check_declaration(name: str, declared: FunctionType, call: Location) -> None:
+    """Refuse a call to a function without a body, unless the runtime has just that function."""
+    if name not in SIGNATURES:
+        raise UnsupportedError(
+            f"@{name} has no body, and is not one of ssalab's runtime functions",
+            call,
+            note=f"those are {commas([*PRINT_MEMREF, *PRINT_NUMBER])},\nprintNewline, "
+            "and the C math library",
+            help=did_you_mean(name, SIGNATURES) or "give it a body",
+        )
+    if declared not in SIGNATURES[name]:
+        message = f"@{name} is declared as {declared}, but the runtime's is {SIGNATURES[name][0]}"
+        raise UnsupportedError(message, call)
+
+
+def elements_text(array: Array, element: ScalarType) -> str:
+    """Nested brackets, spaced as MLIR's runner spaces them."""
+
+    def nested(part: Any, depth: int) -> str:
+        if depth == array.ndim:
+            return number_text(part, element)
+        separator = ", " + "\n" * (depth < array.ndim - 1) + " " * (depth + 1)
+        return f"[{separator.join(nested(item, depth + 1) for item in part)}]"
+
+    return nested(array, 0) if array.ndim else f"[{number_text(array.item(), element)}]"
+
+
+def memref_text(
+    array: Array, element: ScalarType, address: int, offset: int, strides: Sequence[int]
+) -> str:
+    """What printMemrefF32 and its kin write."""
+    return (
+        f"Unranked Memref base@ = {address:#x} rank = {array.ndim} offset = {offset} "
+        f"sizes = [{commas(array.shape)}] strides = [{commas(strides)}] data = \n"
+        f"{elements_text(array, element)}\n"
+    )

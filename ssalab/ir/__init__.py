@@ -1,0 +1,1 @@
+"""What a program is: types, values, operations and regions, and the rules that they obey."""

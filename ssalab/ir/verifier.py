@@ -1,0 +1,124 @@
+"""The verifier: one walk that checks the rules of SSA, and asks each operation to check its own.
+
+The rules of SSA are three. Every block ends in a terminator. A value is used only inside the region
+that defines it. A use comes after its definition on every path.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ssalab.ir import limits, mistakes
+from ssalab.ir.core import Block, Operation, Region, Value
+from ssalab.ir.diagnostics import UnsupportedError
+from ssalab.ir.dominance import DominatorTree
+
+
+@dataclass
+class Context:
+    """What an operation may need to know about the rest of its module."""
+
+    symbols: dict[str, Operation]
+    proven: set[tuple[str, Value]] = field(default_factory=set)  # saves checking a value twice
+
+
+def symbol_table(module: Operation) -> dict[str, Operation]:
+    """The functions and globals of `module`, by name."""
+    symbols: dict[str, Operation] = {}
+    for op in module.body.ops:
+        name = op.attributes.get("sym_name")
+        if isinstance(name, str) and symbols.setdefault(name, op) is not op:
+            raise op.error(
+                f"@{name} is defined twice",
+                note=f"its first definition is on line {symbols[name].location.line}",
+                help="give one of them another name",
+            )
+    return symbols
+
+
+def verify(module: Operation) -> None:
+    """Raise a VerifyError at the first thing that is wrong in `module`."""
+    module.verify_structure()
+    _Verifier().operation(module, depth=0)
+
+
+class _Verifier:
+    def __init__(self) -> None:
+        self.defined: set[Value] = set()
+        self.current: dict[Region | None, Block] = {}  # the block we are in, in each open region
+        self.trees: dict[Region | None, DominatorTree] = {}
+        self.context = Context({})
+
+    def operation(self, op: Operation, depth: int) -> None:
+        for operand in op.operands:
+            if operand.block is not op.block or operand not in self.defined:
+                self.distant_use(op, operand)
+        op.verify_structure()
+        if op.regions:
+            self.with_regions(op, depth)
+        else:
+            op.verify()
+            op.verify_in_context(self.context)
+        self.defined.update(op.results)
+
+    def with_regions(self, op: Operation, depth: int) -> None:
+        if depth > limits.NESTING_DEPTH:
+            message = f"regions nest deeper than ssalab's limit of {limits.NESTING_DEPTH}"
+            raise UnsupportedError(message, op.location)
+        is_module = op.name == "builtin.module"
+        for region in () if is_module else op.regions:
+            for block in region.blocks:
+                self.block_ending(op, block)
+        op.verify()
+        op.verify_in_context(self.context)
+        outer_blocks, outer_context = self.current, self.context
+        if op.is_isolated:
+            self.current = {}
+        if is_module:
+            self.context = Context(symbol_table(op))
+        for region in op.regions:
+            self.region(op, region, depth + 1)
+        self.current, self.context = outer_blocks, outer_context
+
+    def block_ending(self, parent: Operation, block: Block) -> None:
+        for op in block.ops[:-1]:
+            if op.is_terminator:
+                raise mistakes.code_after_terminator(op)
+        if block.last is None or not block.last.is_terminator:
+            raise mistakes.missing_terminator(parent, block)
+        block.last.verify_structure()
+        for successor in block.successors:
+            if block.region is None or successor.region is not block.region:
+                raise block.last.error(
+                    f"{successor} is in another region, and no branch leaves one"
+                )
+            if successor is block.region.blocks[0]:
+                raise block.last.error(
+                    "nothing may branch to the first block of a region",
+                    help="move its operations to a second block, and branch there instead",
+                )
+
+    def region(self, parent: Operation, region: Region, depth: int) -> None:
+        blocks = region.blocks
+        if len(blocks) > 1:
+            tree = self.trees[region] = DominatorTree(region)
+            blocks = tree.preorder + [block for block in blocks if not tree.is_reachable(block)]
+        for block in blocks:
+            self.current[region] = block
+            self.defined.update(block.arguments)
+            for op in block.ops:
+                self.operation(op, depth)
+            if block.last is not None and block.last.is_terminator and not block.successors:
+                parent.verify_exit(block.last)
+        self.current.pop(region, None)
+
+    def distant_use(self, user: Operation, value: Value) -> None:
+        """Check a use of anything but an earlier value of the same block."""
+        home = value.block
+        if home is None or home.region not in self.current:
+            raise mistakes.out_of_scope(user, value)
+        here = self.current[home.region]
+        if here is not home and not self.trees[home.region].dominates(home, here):
+            raise mistakes.not_dominated(user, value, home, here)
+        if value not in self.defined:
+            raise mistakes.used_too_early(user, value)

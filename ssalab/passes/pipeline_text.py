@@ -1,0 +1,105 @@
+"""Reads a pipeline as mlir-opt takes it, `builtin.module(func.func(a{x=1}, b))`, or flat: `a,b`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+from ssalab.ir.diagnostics import Location, PassError, Source, commas, did_you_mean
+from ssalab.passes import upstream_passes
+
+ANCHORS = ("builtin.module", "func.func", "any")
+_TOKEN = re.compile(r"\{[^{}]*\}|[\w.-]+|\S")
+
+
+@dataclass(frozen=True)
+class WrittenPass:
+    name: str
+    options: str
+    location: Location
+
+    def __str__(self) -> str:
+        return f"{self.name}{{{self.options}}}" if self.options else self.name
+
+    def bound_to(self, run: Callable[..., object]) -> Callable[..., object]:
+        """`run`, with these options as its keyword arguments, read by their annotations."""
+        known, values = options_of(run), {}
+        for option in re.sub(r"\s*([=,])\s*", r"\1", self.options).split():
+            key, _, text = option.partition("=")
+            if key not in known:
+                note = f"its options are {commas(known)}" if known else "it takes no options"
+                message = f"{self.name} has no option {key} in ssalab"
+                raise PassError(message, self.location, note, did_you_mean(key, known))
+            values[key.replace("-", "_")] = self._value(key, text, known[key])
+        return partial(run, **values)
+
+    def _value(self, key: str, text: str, kind: Any) -> object:
+        if get_origin(kind) is Literal:
+            wanted, value = (
+                f"one of {commas(get_args(kind))}",
+                text if text in get_args(kind) else None,
+            )
+        elif kind is bool:
+            truth = {"": True, "true": True, "1": True, "false": False, "0": False}
+            wanted, value = "true or false", truth.get(text.lower())  # type: ignore[assignment]
+        elif get_origin(kind) is tuple:
+            wanted, value = "integers with commas between them", _integers(text)  # type: ignore[assignment]
+        else:
+            wanted, value = "an integer", None if "," in text else (_integers(text) or [None])[0]  # type: ignore[assignment]
+        if value is None:
+            raise PassError(
+                f"the {key} of {self.name} must be {wanted}, not '{text}'", self.location
+            )
+        return value
+
+
+def _integers(text: str) -> tuple[int, ...] | None:
+    is_list = re.fullmatch(r"-?[0-9]{1,18}(,-?[0-9]{1,18})*", text)
+    return tuple(map(int, text.split(","))) if is_list else None
+
+
+@cache
+def options_of(run: Callable[..., object]) -> dict[str, Any]:
+    hints = get_type_hints(run)
+    return {name.replace("_", "-"): hints[name] for name in run.__kwdefaults__ or {}}
+
+
+def parse(text: str, known: Collection[str]) -> list[WrittenPass]:
+    """item, ... where an item is `name options?` or `anchor ( item, ... )`"""
+    source = Source("pipeline", text)
+    tokens = [(m[0], Location(source, *m.span())) for m in _TOKEN.finditer(text)]
+    tokens = [("", Location(source, len(text), len(text))), *reversed(tokens)]
+    passes, depth = [], 0
+
+    def fail(wanted: str) -> PassError:
+        found, where = tokens[-1]
+        advice = "separate passes with commas, and put options in braces: a{x=1 y=2},b"
+        return PassError(f"expected {wanted}, but found '{found or 'the end'}'", where, help=advice)
+
+    while tokens[-1][0] or depth:
+        name, where = tokens[-1]
+        if not re.match(r"[\w.-]", name):
+            raise fail("the name of a pass")
+        tokens.pop()
+        if name in ANCHORS and tokens[-1][0] == "(":
+            tokens.pop()
+            depth += 1
+            if tokens[-1][0] != ")":
+                continue
+        elif name.lstrip("-") not in known:
+            raise upstream_passes.unknown_pass(name.lstrip("-"), where, known)
+        else:
+            has_options = tokens[-1][0].startswith("{") and tokens[-1][0] != "{"
+            options = tokens.pop()[0][1:-1].strip() if has_options else ""
+            passes.append(WrittenPass(name.lstrip("-"), options, where))
+        while depth and tokens[-1][0] == ")":
+            tokens.pop()
+            depth -= 1
+        if tokens[-1][0] == ",":
+            tokens.pop()
+        elif tokens[-1][0] or depth:
+            raise fail("',' or ')'" if depth else "','")
+    return passes

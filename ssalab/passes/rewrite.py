@@ -1,0 +1,146 @@
+"""Rewriting: small local changes, applied again and again until none applies.
+
+    @pattern("arith.muli")
+    def times_two(op, rewriter):
+        if constant_value(op.operands[1]) == 2:
+            rewriter.replace(op, rewriter.addi(op.operands[0], op.operands[0]))
+
+A pattern looks at one operation, and either changes the program through the rewriter or does
+nothing. The driver keeps a worklist, so after a change it looks again only at the neighbours.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from ssalab.dialects.emitter import Emitter, ValueLike
+from ssalab.ir.core import OPERATIONS, Operation, SomeOp, Value
+from ssalab.ir.diagnostics import PassError, count, did_you_mean
+from ssalab.ir.python_source import caller_location
+from ssalab.passes.effects import is_dead
+from ssalab.passes.remarks import Remarks
+
+CHANGES_PER_OPERATION = 100  # Past this, the patterns are taken to be undoing each other.
+
+
+class Rewriter(Emitter):
+    """Builds new operations in front of the one being rewritten, and keeps the driver informed."""
+
+    def __init__(self, remarks: Remarks | None = None) -> None:
+        super().__init__()
+        self.remarks = remarks or Remarks()
+        self.worklist: dict[Operation, None] = {}
+        self.changes = 0
+
+    def move_to(self, op: Operation) -> None:
+        self.block, self.before, self.location = op.block, op, op.location
+
+    def insert(self, op: SomeOp) -> SomeOp:
+        self.worklist[op] = None
+        return super().insert(op)
+
+    def changed(self, op: Operation) -> None:
+        """Say that `op` was changed in place, so that it and its users are looked at again."""
+        self.changes += 1
+        self.worklist[op] = None
+        for result in op.results:
+            self.worklist.update(dict.fromkeys(result.users))
+
+    def replace(self, op: Operation, *values: ValueLike | Sequence[Value]) -> None:
+        """Use `values` wherever the results of `op` are used, and erase it."""
+        given = [v for item in values for v in (item if isinstance(item, Sequence) else [item])]
+        if len(given) != len(op.results):
+            message = f"{op.name} has {count(len(op.results), 'result')}"
+            raise PassError(f"{message}, but is replaced with {len(given)}", op.location)
+        for old, item in zip(op.results, given, strict=True):
+            new = self.value(item, old.type)
+            if new.type != old.type:
+                raise PassError(
+                    f"{old} is {old.type}, but its replacement is {new.type}", op.location
+                )
+            self.replace_uses(old, new)
+            new.name = new.name or old.name
+        self.erase(op)
+
+    def replace_uses(self, old: Value, new: Value) -> None:
+        self.changes += bool(old.uses)
+        self.worklist.update(dict.fromkeys(old.users))
+        old.replace_uses_with(new)
+
+    def erase(self, op: Operation) -> None:
+        for result in op.results:
+            if result.uses:
+                message = f"{op.name} cannot be erased while {result.users[0].name} uses {result}"
+                raise PassError(message, op.location, help="use rewriter.replace(op, value)")
+        self.changes += 1
+        if self.before is op:
+            self.before = op.next
+        erased = op.walk()
+        # What they used may now be dead, and so may the operation around them.
+        self.worklist.update((v.op, None) for inner in erased for v in inner.operands if v.op)
+        op.erase()
+        for inner in erased:
+            inner.detach()
+
+    def remark(self, op: Operation, message: str, help: str = "") -> None:
+        self.remarks.add(op, message, help)
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """`function(op, rewriter)`, for the operations in `names`, or for all if there are none."""
+
+    names: tuple[str, ...]
+    function: Callable[..., object]
+
+    @property
+    def name(self) -> str:
+        return getattr(self.function, "__name__", "pattern")
+
+
+def pattern(*names: str) -> Callable[[Callable[..., object]], Pattern]:
+    """Make a function into a rewrite of the operations with these names."""
+    for name in names:
+        if not isinstance(name, str):
+            raise PassError('name the operations to rewrite, as in @pattern("arith.muli")')
+        if name not in OPERATIONS:
+            advice = did_you_mean(name, OPERATIONS)
+            raise PassError(f"there is no operation {name}", caller_location(), help=advice)
+    return lambda function: Pattern(names, function)
+
+
+def apply_patterns(
+    root: Operation,
+    patterns: Iterable[Pattern],
+    remarks: Remarks | None = None,
+    erase_dead: bool = True,
+) -> bool:
+    """Rewrite all inside `root`, in place, until nothing changes. Returns whether anything did."""
+    patterns = list(patterns)
+    by_name: dict[str, list[Pattern]] = {}
+    rewriter, ops = Rewriter(remarks), root.walk()[1:]
+    rewriter.worklist = dict.fromkeys(reversed(ops))
+    allowed = CHANGES_PER_OPERATION * (len(ops) + 20)
+    while rewriter.worklist:
+        op, _ = rewriter.worklist.popitem()
+        if op.block is None or op is root:
+            continue
+        if erase_dead and is_dead(op):
+            rewriter.erase(op)
+            continue
+        if op.name not in by_name:
+            by_name[op.name] = [p for p in patterns if op.name in p.names or not p.names]
+        for candidate in by_name[op.name]:
+            changes = rewriter.changes
+            rewriter.move_to(op)
+            candidate.function(op, rewriter)
+            if rewriter.changes > allowed:
+                raise PassError(
+                    f"the pattern {candidate.name} never stops rewriting",
+                    op.location,
+                    help="it may match what it makes, or undo what another pattern does",
+                )
+            if rewriter.changes != changes:
+                break
+    return rewriter.changes > 0

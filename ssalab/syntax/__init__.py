@@ -1,0 +1,1 @@
+"""MLIR text in, MLIR text out. Each operation's own syntax is in its dialect."""
