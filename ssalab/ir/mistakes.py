@@ -52,7 +52,7 @@ def out_of_scope(user: Operation, value: Value) -> VerifyError:
 
 def not_dominated(user: Operation, value: Value, home: Block, here: Block) -> VerifyError:
     assert home.region is not None
-    path = [str(block) for block in path_avoiding(home.region, home, here)]
+    path = [f"^{block.label or 'entry'}" for block in path_avoiding(home.region, home, here)]
     shown = " -> ".join(path if len(path) < 8 else [*path[:3], "...", *path[-3:]])
     return user.error(
         f"{value} is not defined on every path to this block",

@@ -31,7 +31,7 @@ from ssalab.syntax import affine_parser
 from ssalab.syntax.type_parser import TypeParser
 
 _DIALECTS_WITH_ATTRIBUTES = ("arith", "gpu", "linalg", "llvm", "ub", "vector")
-_OTHER_MLIR_ATTRIBUTES = ("dense_resource", "sparse", "opaque", "distinct")
+_OTHER_MLIR_ATTRIBUTES = ("dense_resource", "sparse", "opaque", "distinct", "loc")
 
 
 class Literal(NamedTuple):

@@ -17,7 +17,7 @@ from ssalab.ir.diagnostics import Diagnostic, Location, ParseError, Source, Unsu
 T = TypeVar("T")
 
 # Text from a web page brings no-break spaces, zero-width marks and Markdown fences with it.
-_SKIPPED = r"(?:[\s\u200b\ufeff]++|//[^\n]*+|```[^\n]*+)*+"
+_SKIPPED = r"(?:[\s\0\u200b\ufeff]++|//[^\n]*+|```[^\n]*+)*+"
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _NAME = r"(?:[0-9]++|[A-Za-z_$.-][A-Za-z0-9_$.-]*+)"
 _WORD = r"[A-Za-z_][A-Za-z0-9_$.]*+"
@@ -44,7 +44,7 @@ _STRAYS = {
     "#": ("a #", "comments start with //"),
     "/": ("a /", "comments start with //, and affine division is floordiv"),
     "%": ("a % without a name", "a name is ASCII letters, digits and _; a remainder is mod"),
-    "\0": ("a zero byte", "the file may be UTF-16: save it as UTF-8"),
+    "\ufffd": ("bytes that are not UTF-8", "the file may be UTF-16: save it as UTF-8"),
 }
 
 

@@ -48,6 +48,10 @@ class Parser(AttributeParser):
 
     def top_level(self) -> Region:
         """(alias-definition | operation)*"""
+        if len(self.text) > limits.SOURCE_CHARACTERS:
+            raise self.unsupported(
+                f"text past the limit of {limits.SOURCE_CHARACTERS:,} characters"
+            )
         block = Block(location=self.here)
         self.scopes.regions.append(OpenRegion(self.op_name))
         while self.token:
@@ -141,7 +145,8 @@ class Parser(AttributeParser):
                 raise upstream.unknown_operation(self.token, self.here)
             return old
         self.advance()
-        return self.rest_of(self.op_name)
+        old = old_spellings.separate_reduce(self) if self.op_name == "scf.reduce" else None
+        return old or self.rest_of(self.op_name)
 
     def rest_of(self, name: str) -> Operation:
         """The custom form of the operation `name`, after its first word."""
@@ -282,7 +287,8 @@ class Parser(AttributeParser):
         self.expect("}")
         self._close_region(region, is_isolated)
         self.scopes = outer
-        old_spellings.merge_reductions(self, region)
+        if self.op_name == "scf.parallel":
+            old_spellings.merge_reductions(self, region)
         last = region.blocks[-1].last if implicit else None
         if implicit and not (last and last.is_terminator):
             region.blocks[-1].append(OPERATIONS[implicit](implicit, location=self.op_location))

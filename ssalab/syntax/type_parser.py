@@ -27,7 +27,7 @@ from ssalab.syntax.lexer import Lexer
 # Types that a dialect defines, by their first token, such as "!llvm.ptr". Each reads the rest.
 DIALECT_TYPES: dict[str, Callable[[Any], Type]] = {}
 
-_SIZE = re.compile(r"(\?|[0-9]{1,18})\s*x")
+_SIZE = re.compile(r"(\?|[0-9]{1,19})\s*x")
 _VECTOR_SIZE = re.compile(r"(?:([0-9]{1,18})|\[\s*([0-9]{1,18})\s*\])\s*x")
 _ANY_RANK = re.compile(r"\*\s*x")
 _OTHER_MLIR_TYPE = re.compile(r"[su]?i\d+|f(80|128)|f[468]E\w+|tf32|complex|tuple|none")
@@ -110,6 +110,8 @@ class TypeParser(Lexer):
         sizes = []
         while size := self.rescan(_SIZE):
             sizes.append(None if size[1] == "?" else int(size[1]))
+            if (sizes[-1] or 0) >= 2**63:
+                raise self.error(f"the size {size[1]} does not fit in 64 bits")
         return tuple(sizes), True
 
     def _element(self, container: str) -> ScalarType:
@@ -157,6 +159,8 @@ class TypeParser(Lexer):
                 space = str(attribute).removesuffix(" : i64") if attribute.value else ""
             elif isinstance(attribute, str | DialectAttribute):
                 space = attribute_text(attribute)
+            elif isinstance(attribute, dict):
+                raise self.unsupported("a dictionary as a memory space", at=where)
             else:
                 raise ParseError("expected a layout or a memory space", where)
         return MemRefType(shape, element, layout, space, ranked)

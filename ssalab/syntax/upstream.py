@@ -1,8 +1,55 @@
 """Tells a misspelt operation from one that is real MLIR, but outside ssalab."""
 
+from pathlib import Path
+
 from ssalab.ir.core import OPERATIONS
-from ssalab.ir.diagnostics import Error, Location, ParseError, did_you_mean
+from ssalab.ir.diagnostics import Error, Location, ParseError, UnsupportedError, nearest
+
+OTHER_DIALECTS = (
+    "acc amdgpu amx arm_neon arm_sme arm_sve async complex dlti emitc index irdl llvm ml_program "
+    "mpi nvgpu nvvm omp pdl pdl_interp ptr quant rocdl shard smt sparse_tensor spirv test tosa "
+    "transform wasmssa x86vector xegpu xevm"
+)
+# What to write in place of an operation that learners often meet, or bring from another language.
+INSTEAD = {
+    "cf.switch": "use a chain of cf.cond_br",
+    "scf.index_switch": "use nested scf.if",
+    "scf.forall": "use scf.parallel",
+    "index.constant": "use arith.constant with the type index",
+    "vector.contract": "use vector.outerproduct, or arith.mulf and vector.multi_reduction",
+    "tensor.pad": "use linalg.fill and tensor.insert_slice",
+    "math.fpowi": "use arith.sitofp and math.powf",
+    "linalg.batch_matmul": "use linalg.generic",
+    "break": "a structured loop cannot break: use scf.while, whose condition says when to stop",
+    "continue": "put the rest of the loop's body in an scf.if",
+    "else": "else belongs straight after the } of an scf.if",
+}
+
+
+def names_in(path: Path) -> set[str]:
+    """The words of a list that starts with a line of comment."""
+    return set(path.read_text(encoding="utf-8").partition("\n")[2].split())
 
 
 def unknown_operation(name: str, where: Location) -> Error:
-    return ParseError(f"there is no operation {name}", where, help=did_you_mean(name, OPERATIONS))
+    left_out = names_in(Path(__file__).with_name("upstream_operations.txt"))
+    dialect, dot, _ = name.partition(".")
+    advice = INSTEAD.get(name, "")
+    if name in left_out or f"builtin.{name}" in left_out or f"func.{name}" in left_out:
+        name = (
+            name if dot else next(n for n in left_out if n in (f"builtin.{name}", f"func.{name}"))
+        )
+        return UnsupportedError(f"{name} is real MLIR, but outside ssalab", where, help=advice)
+    if dot and dialect in OTHER_DIALECTS.split():
+        message = f"{name} is outside ssalab, though {dialect} is a real MLIR dialect"
+        return UnsupportedError(message, where, help=advice)
+    without_dialect = [known for known in OPERATIONS if known.partition(".")[2] == name]
+    match = without_dialect[0] if without_dialect else nearest(name.lower(), OPERATIONS)
+    if not dot and len(without_dialect) > 1:
+        match = " or ".join(sorted(without_dialect))
+    is_known_dialect = any(known.startswith(f"{dialect}.") for known in OPERATIONS)
+    if dot and not is_known_dialect and not nearest(name, OPERATIONS, cutoff=0.8):
+        message = f"{name} is outside ssalab: {dialect} is not one of MLIR's own dialects"
+        return UnsupportedError(message, where, help="ssalab reads no other project's dialect")
+    advice = advice or (f"did you mean {match}?" if match else "comments start with //")
+    return ParseError(f"there is no operation {name}", where, help=advice)

@@ -1,0 +1,261 @@
+"""The `ssalab` command. It exits with 0, with 1 for a fault in the program, or 2 for wrong usage."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import ssalab
+from ssalab.dialects.builtin import Module
+from ssalab.ir import limits
+from ssalab.ir.diagnostics import Diagnostic, Error, ParseError, did_you_mean
+from ssalab.ir.types import FloatType, ScalarType, Type
+from ssalab.passes.pipeline import PASSES, Pass, passes_of, run_in_place
+
+SPLIT_MARKER = "// -----"
+
+
+class UsageError(Exception):
+    pass
+
+
+def command_line() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="ssalab", description=ssalab.__doc__, allow_abbrev=False)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(action: Any, **options: Any) -> argparse.ArgumentParser:
+        text = action.__doc__
+        added = commands.add_parser(
+            action.__name__, help=text, description=text, allow_abbrev=False, **options
+        )
+        added.set_defaults(action=action, parser=added)
+        return added
+
+    def on_a_file(action: Any, **options: Any) -> argparse.ArgumentParser:
+        added = command(action, **options)
+        added.add_argument("file", nargs="?", default="-", help="MLIR text; - is standard input")
+        added.add_argument("-p", "--pass-pipeline", default="", metavar="P", help="passes to run")
+        added.add_argument("--remarks", action="store_true", help="show why a pass left a loop")
+        return added
+
+    command(lab).add_argument("directory", nargs="?", type=Path)
+    command(init).add_argument("directory", type=Path)
+    command(export).add_argument("directory", type=Path)
+
+    passes = "\n".join(f"  --{name:32}{summary}" for name, summary in PASSES.items())
+    plain = argparse.RawDescriptionHelpFormatter
+    added = on_a_file(opt, epilog=f"passes, as --PASS[=OPTIONS]:\n{passes}", formatter_class=plain)
+    added.add_argument("--mlir-print-op-generic", action="store_true", help="use the generic form")
+    added.add_argument("--mlir-print-ir-after-all", action="store_true", help="show each step")
+    added.add_argument("--split-input-file", action="store_true", help=f"split at {SPLIT_MARKER}")
+    added.add_argument("-o", dest="output", default="-", metavar="OUT")
+
+    added = on_a_file(run)
+    added.add_argument("-e", "--entry", default="main", help="the function to call")
+    added.add_argument("--engine", choices=("interpreter", "jit", "sve"), default="jit")
+    added.add_argument("--vscale", type=int, default=1, metavar="N")
+    added.add_argument("-O", dest="opt_level", type=int, choices=range(4), default=2)
+    added.add_argument("--threads", type=int, default=1, metavar="N")
+
+    added = on_a_file(emit)
+    added.add_argument("--to", required=True, choices=("llvm", "asm", "sve", "ptx", "dot", "svg"))
+    added.add_argument("-o", dest="output", default="-", metavar="OUT")
+
+    added = command(grade)
+    added.add_argument("submissions", type=Path, help="holds STUDENT/NN_topic/NN_topic.ipynb")
+    added.add_argument("--solutions", type=Path, required=True, metavar="DIR")
+    added.add_argument("-o", dest="output", type=Path, required=True, metavar="OUT")
+    added.add_argument("-j", "--jobs", type=int, metavar="N", help="default: one for each core")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    words = sys.argv[1:] if arguments is None else arguments
+    # As in mlir-opt, a long flag may have one dash.
+    words = [re.sub(r"^-(?=[a-z][a-z0-9-]{2,}(=|$))", "--", word) for word in words]
+    options, options.others = command_line().parse_known_args(words)
+    try:
+        if options.others and options.action not in (opt, lab):
+            raise UsageError(f"unrecognized arguments: {' '.join(options.others)}")
+        return int(options.action(options) or 0)
+    except UsageError as error:
+        options.parser.error(str(error))
+    except Error as error:
+        report(error.diagnostic)
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        sys.stdout = io.StringIO()
+    except OSError as error:
+        options.parser.error(f"{error.filename}: {error.strerror}")
+    except KeyboardInterrupt:
+        return 130
+    return 1
+
+
+def report(*diagnostics: Diagnostic) -> None:
+    sys.stdout.flush()
+    for diagnostic in diagnostics:
+        print(diagnostic, file=sys.stderr)
+
+
+def read(file: str) -> tuple[str, str]:
+    """The text, and the name that messages give it."""
+    source = sys.stdin.fileno() if file == "-" else file
+    with open(source, encoding="utf-8-sig", errors="replace", closefd=file != "-") as stream:  # noqa: PTH123
+        return stream.read(limits.SOURCE_CHARACTERS + 1), "<stdin>" if file == "-" else file
+
+
+def write(text: str, output: str) -> None:
+    if output == "-":
+        print(text.rstrip("\n"))
+    else:
+        Path(output).write_text(text.rstrip("\n") + "\n", encoding="utf-8")
+
+
+def chosen_passes(options: argparse.Namespace) -> list[Pass]:
+    """Those of --pass-pipeline, or those given as flags of their own."""
+    flags = [word.partition("=") for word in options.others]
+    for flag, _, _ in flags:
+        own = [name for action in options.parser._actions for name in action.option_strings]
+        if not flag.startswith("--") or flag.startswith("--mlir-") or did_you_mean(flag, own, 0.85):
+            raise UsageError(f"unrecognized argument: {flag}. {did_you_mean(flag, own)}".strip())
+    if flags and options.pass_pipeline:
+        raise UsageError("give passes either with --pass-pipeline or as flags, not both")
+    written = ",".join(name[2:] + (f"{{{rest}}}" if rest else "") for name, _, rest in flags)
+    try:
+        return passes_of(written or options.pass_pipeline)
+    except Error as error:
+        report(error.diagnostic)
+        raise SystemExit(2) from None
+
+
+def stages(module: Module, passes: list[Pass], options: argparse.Namespace) -> Iterator[str]:
+    """Run `passes` on `module` in place, and give the name of each once it is done."""
+    report(*module.notes)
+    for item in passes:
+        module.remarks = ()
+        run_in_place(module, item)
+        report(*module.remarks if options.remarks else ())
+        yield item.name
+
+
+def transformed(options: argparse.Namespace) -> Module:
+    passes, module = chosen_passes(options), ssalab.parse(*read(options.file))
+    for _ in stages(module, passes, options):
+        pass
+    return module
+
+
+def opt(options: argparse.Namespace) -> int:
+    """Verify a program, run passes on it, and print it."""
+    passes, (text, name) = chosen_passes(options), read(options.file)
+    show = Module.generic if options.mlir_print_op_generic else str
+    is_split = options.split_input_file and len(text) <= limits.SOURCE_CHARACTERS
+    printed, line, failed = [], 1, False
+    for piece in re.split(rf"(?m)^[ \t]*{SPLIT_MARKER}[ \t]*$", text) if is_split else [text]:
+        try:
+            module = ssalab.parse(piece, name, line)
+            for pass_name in stages(module, passes, options):
+                if options.mlir_print_ir_after_all:
+                    heading = f"// -----// IR Dump After {pass_name} //----- //"
+                    print(heading, show(module), sep="\n", end="\n\n", file=sys.stderr)
+            printed.append(show(module))
+        except Error as error:
+            report(error.diagnostic)
+            printed.append("")
+            failed = True
+        line += piece.count("\n")
+    if any(printed) and (not failed or options.output == "-"):  # A failure overwrites no file.
+        write(f"\n\n{SPLIT_MARKER}\n".join(printed), options.output)
+    return int(failed)
+
+
+def run(options: argparse.Namespace) -> None:
+    """Call a function that takes no arguments, and print its output and its results."""
+    if options.threads != 1 and options.engine != "jit":
+        raise UsageError("--threads needs --engine jit")
+    if options.threads < 1 or options.vscale < 1:
+        raise UsageError("--threads and --vscale must be at least 1")
+    module, settings = transformed(options), {"vscale": options.vscale}
+    if options.engine == "interpreter":
+        program = ssalab.interpret(module, **settings)
+    elif options.engine == "sve":
+        program = ssalab.sve(module, opt_level=options.opt_level, **settings)
+    else:
+        program = ssalab.jit(
+            module, opt_level=options.opt_level, threads=options.threads, **settings
+        )
+    try:
+        function = program[options.entry.removeprefix("@")]
+    except Error as error:
+        problem = error.diagnostic
+        advice = problem.help or "choose a function with -e NAME"
+        raise ParseError(problem.message, module.location, problem.note, advice) from None
+    returned, types = function(), function.signature.results
+    for value, type in zip(returned if len(types) > 1 else [returned], types, strict=False):
+        print(result_text(value, type))
+
+
+def result_text(value: Any, type: Type) -> str:
+    """A number as mlir-runner prints it, and an array as printMemrefF32 prints its elements."""
+    from ssalab.engines.runtime import elements_text
+
+    if not isinstance(type, ScalarType):
+        return elements_text(value, type.element)
+    return f"{float(value):e}" if isinstance(type, FloatType) else str(int(value))
+
+
+def emit(options: argparse.Namespace) -> None:
+    """Lower whatever is left, without checks, and write the result as code or as a picture."""
+    module = transformed(options)
+    if options.to in ("llvm", "asm"):
+        from ssalab.engines.jit import assembly, llvm_ir
+
+        text = llvm_ir(module) if options.to == "llvm" else assembly(module)
+    elif options.to == "sve":
+        from ssalab.engines import sve
+
+        text = sve.assembly(module)
+    elif options.to == "ptx":
+        from ssalab.engines import ptx
+
+        text = ptx.emit(module)
+    else:
+        picture = ssalab.cfg(module)
+        text = picture.dot if options.to == "dot" else picture.svg
+    write(text, options.output)
+
+
+def lab(options: argparse.Namespace) -> int | None:
+    """Open the course in JupyterLab, copying it to the directory first if it is not there."""
+    from ssalab import course
+
+    return course.lab(options.directory, options.others)
+
+
+def init(options: argparse.Namespace) -> None:
+    """Copy the lessons and exercises to a directory. A changed file is never overwritten."""
+    from ssalab import course
+
+    course.init(options.directory)
+
+
+def export(options: argparse.Namespace) -> None:
+    """Write the lessons, with their pictures, as static HTML pages."""
+    from ssalab import course
+
+    course.export(options.directory)
+
+
+def grade(options: argparse.Namespace) -> int:
+    """Grade a class's notebooks, and write grades.csv and a feedback page for each."""
+    from ssalab.grading import batch
+
+    return batch.grade(options.submissions, options.solutions, options.output, options.jobs)
