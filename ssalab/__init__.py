@@ -28,6 +28,35 @@ _LAZY = {
     "Exercise": "grading",
 }
 
+__all__ = [
+    "ArgumentError",
+    "Builder",
+    "Error",
+    "Module",
+    "ParseError",
+    "PassError",
+    "Rewriter",
+    "RunError",
+    "UnsupportedError",
+    "VerifyError",
+    "bf16",
+    "constant_value",
+    "f16",
+    "f32",
+    "f64",
+    "i1",
+    "i8",
+    "i16",
+    "i32",
+    "i64",
+    "index",
+    "memref",
+    "parse",
+    "pattern",
+    "transform",
+]
+__all__ += list(_LAZY)
+
 
 def __getattr__(name: str) -> Any:
     if name.startswith("_"):

@@ -1,4 +1,4 @@
-"""The `ssalab` command. It exits with 0, with 1 for a fault in the program, or 2 for wrong usage."""
+"""The `ssalab` command. It exits with 0, 1 for a fault in the program, or 2 for wrong usage."""
 
 from __future__ import annotations
 
@@ -81,7 +81,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if arguments is None else arguments
     # As in mlir-opt, a long flag may have one dash.
     words = [re.sub(r"^-(?=[a-z][a-z0-9-]{2,}(=|$))", "--", word) for word in words]
-    options, options.others = command_line().parse_known_args(words)
+    options, others = command_line().parse_known_args(words)
+    options.others = others
     try:
         if options.others and options.action not in (opt, lab):
             raise UsageError(f"unrecognized arguments: {' '.join(options.others)}")
@@ -108,7 +109,7 @@ def report(*diagnostics: Diagnostic) -> None:
 def read(file: str) -> tuple[str, str]:
     """The text, and the name that messages give it."""
     source = sys.stdin.fileno() if file == "-" else file
-    with open(source, encoding="utf-8-sig", errors="replace", closefd=file != "-") as stream:  # noqa: PTH123
+    with open(source, encoding="utf-8-sig", errors="replace", closefd=file != "-") as stream:
         return stream.read(limits.SOURCE_CHARACTERS + 1), "<stdin>" if file == "-" else file
 
 

@@ -14,7 +14,10 @@ from ssalab.ir.verifier import symbol_table, verify
 from ssalab.syntax.parser import Parser
 from ssalab.syntax.printer import Printer, to_text
 
-FRAGMENT_ADVICE = "only a function can be run. Wrap the operations in one:\nfunc.func @main() {\n  ...\n  return\n}"
+FRAGMENT_ADVICE = (
+    "only a function can be run. Wrap the operations in one:\n"
+    "func.func @main() {\n  ...\n  return\n}"
+)
 
 
 class Module(Op):

@@ -21,7 +21,7 @@ ValueLike = Value | int | float  # A Python number becomes a constant of the typ
 
 
 class Emitter:
-    """Every operation of arith and math is a method: `b.addf(x, y)`, `b.extf(x, f64)`, `b.exp(x)`."""
+    """Every operation of arith and math is a method, as in `b.addf(x, y)` or `b.extf(x, f64)`."""
 
     def __init__(
         self,
@@ -231,7 +231,7 @@ class Emitter:
         self._finish(scf.Condition, [self.value(go_on, i1)], values)
 
     def do(self) -> Opened[scf.While]:
-        """`with b.do() as loop:`, straight after the block of a `while_`, has loop.after.arguments."""
+        """`with b.do() as loop:`, straight after a `while_` block, has loop.after.arguments."""
         loop = self._just_made(scf.While, "do", "while_")
         body = Block(types_of(loop.results), location=self.here())
         return Opened(self, loop, loop.regions[1].append(body))

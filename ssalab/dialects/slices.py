@@ -50,9 +50,12 @@ class Slice(Op):
                 raise self.error(f"{message}, but {self.name} gives {len(items)}")
         if any(item is not None and item < 0 for item in (*lists[0], *lists[1])):
             raise self.error(f"the offsets and sizes of {self.name} cannot be negative")
-        for axis, span in enumerate(zip(*lists, whole.shape, strict=True)):
-            if None not in span and not fits(*span):
-                raise self.error(faults.slice_out_of_bounds(*span, axis).message)  # type: ignore[call-arg]
+        for axis, numbers in enumerate(zip(*lists, whole.shape, strict=True)):
+            match numbers:
+                case int(offset), int(size), int(stride), int(extent):
+                    if not fits(offset, size, stride, extent):
+                        fault = faults.slice_out_of_bounds(offset, size, stride, extent, axis)
+                        raise self.error(fault.message)
         if part.element is not whole.element:
             raise self.error(f"a part of {whole} holds {whole.element}, not {part.element}")
         if kept_axes(self.static_sizes, part.shape) is None:

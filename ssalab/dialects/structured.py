@@ -53,7 +53,7 @@ class Loop(Structured):
         raise NotImplementedError
 
     def carry(self, init: Value, name: str | None = None) -> tuple[Value, Value]:
-        """Add one of iter_args, yielded unchanged for now. Returns it, and the loop's new result."""
+        """Add one of iter_args, yielded unchanged for now. Returns it, and the new result."""
         self.set_group("inits", [*self.initial_values, init])
         argument = self.body.add_argument(init.type, name)
         self.body.terminator.set_operands([*self.yielded, argument])

@@ -73,7 +73,8 @@ class Location(NamedTuple):
     def __str__(self) -> str:
         return f"{self.source.name}:{self.line}:{self.column}"
 
-    __repr__ = __str__
+    def __repr__(self) -> str:
+        return str(self)
 
 
 NOWHERE = Location(Source("<generated>", ""), 0, 0)

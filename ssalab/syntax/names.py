@@ -65,7 +65,7 @@ class Names:
         labels = _Namespace(block.label for block in region.blocks)
         # With several blocks, a nested region may use a value that is written further down.
         name_ahead = len(region.blocks) > 1
-        later = []
+        later: list[Region] = []
         for block in region.blocks:
             self._text[block] = "^" + labels.claim(block.label, "bb")
             for argument in block.arguments:

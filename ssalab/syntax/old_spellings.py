@@ -131,7 +131,7 @@ def separate_reduce(parser: Parser) -> Operation | None:
 
 
 def merge_reductions(parser: Parser, region: Region) -> None:
-    """End an old scf.parallel body, with its several scf.reduce and its scf.yield, in today's way."""
+    """Give an old scf.parallel body, with several scf.reduce and an scf.yield, today's ending."""
     for block in region.blocks:
         reductions = [op for op in block.ops if op.name == "scf.reduce"]
         last = block.last

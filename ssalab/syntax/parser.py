@@ -172,7 +172,7 @@ class Parser(AttributeParser):
         return self.expected("an operation", advice)
 
     def _generic_form(self) -> Operation:
-        """string `(` operands `)` successors? (`<` dictionary `>`)? regions? dictionary? `:` type"""
+        """string `(` operands `)` successors? properties? regions? dictionary? `:` type"""
         where = self.op_location
         name = self.op_name = old_spellings.generic_name(self, self.string())
         if name not in OPERATIONS:

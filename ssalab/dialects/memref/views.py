@@ -194,7 +194,7 @@ class Subview(Slice):
             raise self.error(
                 f"this subview has the type {replace(full, shape=result.shape, layout=layout)}, "
                 f"not {result}",
-                note="a view steps through its source's memory, so its type must give those strides",
+                note="a view steps through its source's memory, so its type gives those strides",
             )
 
     def meaning(self, machine: Machine) -> Meaning:
@@ -205,7 +205,8 @@ class Subview(Slice):
             pairs = list(zip(spans, source.strides, strict=True))
             offset = source.offset + sum(start * stride for (start, _, _), stride in pairs)
             strides = tuple(spans[axis][2] * source.strides[axis] for axis in kept)
-            corner = source.data[(*(slice(start, None) for start, _, _ in spans), ...)]
+            from_start: Any = (*(slice(start, None) for start, _, _ in spans), ...)
+            corner = source.data[from_start]
             shape = [spans[axis][1] for axis in kept]
             steps = [s * corner.itemsize * (n > 1) for s, n in zip(strides, shape, strict=True)]
             data = np.lib.stride_tricks.as_strided(corner, shape, steps)

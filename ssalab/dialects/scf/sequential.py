@@ -157,7 +157,7 @@ class While(Structured):
         assert isinstance(terminator, Op)
         if (terminator.block is self.before) != isinstance(terminator, Condition):
             raise terminator.error(
-                "the first region of scf.while ends with scf.condition, and the second with scf.yield"
+                "scf.while's first region ends with scf.condition, and its second with scf.yield"
             )
         if isinstance(terminator, Condition):
             receiver = "the loop's results, and the arguments of its do region, are"
