@@ -1,0 +1,7 @@
+"""Simplifications of vector operations."""
+
+from __future__ import annotations
+
+from ssalab.passes.rewrite import Pattern
+
+PATTERNS: list[Pattern] = []
