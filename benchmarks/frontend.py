@@ -111,9 +111,10 @@ def interpreting(trips=20_000):
     theirs = Interpreter(xdsl_parse(LOOP))
     for functions in (ArithFunctions, FuncFunctions, ScfFunctions):
         theirs.register_implementations(functions())
+    arguments = builtin.IntegerAttr(trips, builtin.i64), builtin.FloatAttr(100.0, builtin.f32)
     rivals = {
         "ssalab": lambda: ours(trips, 100.0),
-        "xDSL": lambda: theirs.call_op("halve", (trips, 100.0))[0],
+        "xDSL": lambda: theirs.call_op("halve", arguments)[0].value.data,
     }
     np.testing.assert_allclose([run() for run in rivals.values()], 5.0)  # x = x / 2 + 2.5
     best = interleaved(rivals, rounds=5)

@@ -71,6 +71,13 @@ def command_line() -> argparse.ArgumentParser:
     added.add_argument("--solutions", type=Path, required=True, metavar="DIR")
     added.add_argument("-o", dest="output", type=Path, required=True, metavar="OUT")
     added.add_argument("-j", "--jobs", type=int, metavar="N", help="default: one for each core")
+    added.add_argument("--timeout", type=int, default=60, metavar="SECONDS", help="for one cell")
+
+    added = command(assign)
+    added.add_argument("names", nargs="*", metavar="NAME", help="default: every assignment")
+    added.add_argument("--solutions", type=Path, default="solutions", metavar="DIR")
+    added.add_argument("-o", dest="output", type=Path, default="exercises", metavar="OUT")
+    added.add_argument("--check", action="store_true", help="write nothing; fail if OUT is stale")
     return parser
 
 
@@ -259,4 +266,12 @@ def grade(options: argparse.Namespace) -> int:
     """Grade a class's notebooks, and write grades.csv and a feedback page for each."""
     from ssalab.grading import batch
 
-    return batch.grade(options.submissions, options.solutions, options.output, options.jobs)
+    folders = options.submissions, options.solutions, options.output
+    return batch.grade(*folders, jobs=options.jobs, timeout=options.timeout)
+
+
+def assign(options: argparse.Namespace) -> int:
+    """Make the students' exercises from the instructor's solutions."""
+    from ssalab.grading import batch
+
+    return batch.assign(options.solutions, options.output, options.names, options.check)

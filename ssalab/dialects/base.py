@@ -19,7 +19,7 @@ from typing import Any, ClassVar, Self
 
 from ssalab.dialects.kinds import ANY, Kind
 from ssalab.dialects.machine import Machine
-from ssalab.dialects.operands import MixedOperands, OperandGroup
+from ssalab.dialects.operands import MixedOperands, OperandGroup, Operands
 from ssalab.dialects.properties import Integers, Property
 from ssalab.dialects.template import Template
 from ssalab.ir import mistakes
@@ -52,6 +52,7 @@ class Op(Operation):
     operand_fields: ClassVar[list[OperandGroup[Any]]] = []
     fixed_positions: ClassVar[dict[OperandGroup[Any], int]] = {}
     properties: ClassVar[dict[str, Property[Any]]] = {}
+    required_keys: ClassVar[list[str]] = []
     template: ClassVar[Template]
 
     def __init_subclass__(cls) -> None:
@@ -65,6 +66,7 @@ class Op(Operation):
         if len(lists) > 1 and cls.group_sizes is Op.group_sizes:
             cls.properties[SEGMENTS] = segments = Integers(type=i32)
             segments.__set_name__(cls, SEGMENTS)
+        cls.required_keys = [key for key, named in cls.properties.items() if named.is_required]
         if cls.syntax:
             cls.template = Template(cls.syntax, cls)
         OPERATIONS.update(dict.fromkeys(vars(cls).get("names", ()), cls))
@@ -154,36 +156,43 @@ class Op(Operation):
                 wanted = self.result_kind.description
                 raise self.error(f"the result of {self.name} must be {wanted}, not {result.type}")
         inferred = self.infer_types()
-        if inferred is not None and list(inferred) != types_of(self.results):
+        if inferred is not None and list(inferred) != [result.type for result in self.results]:
             written = commas(types_of(self.results)) or "nothing"
             raise self.error(
                 f"this {self.name} gives {commas(inferred) or 'nothing'}, not {written}"
             )
 
     def verify_inputs(self) -> None:
-        for key, named in self.properties.items():
-            if named.is_required and key not in self.attributes:
-                raise self.error(f"{self.name} needs the attribute {key}, {named.description}")
-        fields, operands = self.operand_fields, self.operands
-        if len(operands) == len(fields) == len(self.fixed_positions):
-            for group, value in zip(fields, operands, strict=True):
-                if not group.kind.accepts(value.type):
-                    self._wrong_kind(group, value)
-            return
+        for key in self.required_keys:
+            if key not in self.attributes:
+                wanted = self.properties[key].description
+                raise self.error(f"{self.name} needs the attribute {key}, {wanted}")
+        for position, group in enumerate(self._field_of_each_operand()):
+            if not group.kind.accepts(self.operands[position].type):
+                self._wrong_kind(group, self.operands[position])
+
+    def _field_of_each_operand(self) -> list[OperandGroup[Any]]:
+        fields, spare = self.operand_fields, len(self.operands) - len(self.fixed_positions)
+        if spare == 0 and len(fields) == len(self.fixed_positions):
+            return fields
+        ends_in_list = len(fields) == len(self.fixed_positions) + 1 and type(fields[-1]) is Operands
+        if ends_in_list and spare >= 0:
+            return fields[:-1] + fields[-1:] * spare
         sizes = self.group_sizes()
         fits = all(f.fewest <= size <= f.most for f, size in zip(fields, sizes, strict=False))
-        if not fits or len(sizes) != len(fields) or sum(sizes) != len(operands):
+        if not fits or len(sizes) != len(fields) or sum(sizes) != len(self.operands):
             wanted = commas(f.name + "..." * (f.most > 1) for f in fields)
-            given = count(len(operands), "operand")
+            given = count(len(self.operands), "operand")
             raise self.error(f"{self.name} takes the operands ({wanted}), and {given} cannot fit")
-        for group, values in zip(fields, self.operand_groups(), strict=True):
-            for value in values:
-                if not group.kind.accepts(value.type):
-                    self._wrong_kind(group, value)
+        for group, size in zip(fields, sizes, strict=True):
             if isinstance(group, MixedOperands):
                 dynamic = self.attributes[group.static].count(None)
-                if dynamic != len(values):
-                    raise self._miscounted(f"value for its {group.name}", dynamic, len(values))
+                if dynamic != size:
+                    raise self.error(
+                        f"the {group.name} of {self.name} leave room for "
+                        f"{count(dynamic, 'value')}, but it has {size}"
+                    )
+        return [group for group, size in zip(fields, sizes, strict=True) for _ in range(size)]
 
     def _wrong_kind(self, group: OperandGroup[Any], value: Value) -> None:
         if value.type is NOT_YET_KNOWN:

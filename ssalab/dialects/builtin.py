@@ -28,7 +28,8 @@ class Module(Op):
     sym_visibility = Instance(str, "a string", default="")
 
     notes: tuple[Diagnostic, ...] = ()  # from the parser, such as today's word for an old spelling
-    remarks: tuple[Diagnostic, ...] = ()  # from the passes that made this module
+    passes: tuple[str, ...] = ()  # the names of the passes that made this module
+    remarks: tuple[Diagnostic, ...] = ()  # from those passes
 
     @classmethod
     def empty(cls) -> Module:

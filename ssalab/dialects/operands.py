@@ -32,7 +32,12 @@ class OperandGroup(Generic[T]):
         self.name = name
 
     def values(self, op: Op) -> Sequence[Value]:
-        return op.operand_groups()[op.operand_fields.index(self)]
+        position = op.operand_fields.index(self)
+        if position < len(op.fixed_positions):
+            return op.operands[position : position + 1]
+        if position == len(op.fixed_positions) == len(op.operand_fields) - 1:
+            return op.operands[position:]
+        return op.operand_groups()[position]
 
     def flatten(self, given: Any, attributes: dict[str, Any]) -> Sequence[Value]:
         """The operands for what the caller of `make` gave."""

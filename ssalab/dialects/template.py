@@ -54,7 +54,9 @@ class Template:
         self.kind = kind
         self.shown: list[str] = []  # the properties that attr-dict leaves out
         spaced = text if text[:1] in "({" else " " + text
-        self.pieces = self._compile(iter(_PIECE.findall(spaced)))
+        words = _PIECE.findall(spaced)
+        self.pieces = self._compile(iter(words))
+        self.without_spaces = self._compile(word for word in words if word != " ")
 
     def _compile(self, words: Iterator[str]) -> list[Piece]:
         pieces: list[Piece] = []
@@ -76,7 +78,7 @@ class Template:
 
     def read(self, parser: Parser) -> Op:
         read = _Read()
-        self._read(self.pieces, parser, read)
+        self._read(self.without_spaces, parser, read)
         groups = [read.groups.get(group, []) for group in self.kind.operand_fields]
         return self.kind.parsed(
             parser, *groups, types=read.types, attributes=read.attributes, **read.properties
@@ -87,7 +89,7 @@ class Template:
             if isinstance(piece, str):
                 if piece == "attr-dict":
                     read.attributes = parser.dictionary()
-                elif piece != " ":
+                else:
                     parser.expect(piece)
             elif isinstance(piece, OperandGroup):
                 read.groups[piece] = _read_operands(piece, parser)
@@ -146,7 +148,7 @@ def _read_operands(group: OperandGroup[Any], parser: Parser) -> list[Any]:
 
 
 def _is_next(optional: list[Piece], parser: Parser) -> bool:
-    first = next(piece for piece in optional if piece != " ")
+    first = optional[0]
     if isinstance(first, Property):
         return first.is_next(parser)
     return parser.at_value if isinstance(first, OperandGroup) else parser.token == first

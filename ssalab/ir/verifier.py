@@ -44,14 +44,15 @@ def verify(module: Operation) -> None:
 
 class _Verifier:
     def __init__(self) -> None:
-        self.defined: set[Value] = set()
+        self.visible: set[Value] = set()  # defined so far, in this block and those around it
+        self.defined: set[Value] = set()  # defined in blocks that have been checked to their end
         self.current: dict[Region | None, Block] = {}  # the block we are in, in each open region
         self.trees: dict[Region | None, DominatorTree] = {}
         self.context = Context({})
 
     def operation(self, op: Operation, depth: int) -> None:
         for operand in op.operands:
-            if operand.block is not op.block or operand not in self.defined:
+            if operand not in self.visible:
                 self.distant_use(op, operand)
         op.verify_structure()
         if op.regions:
@@ -59,7 +60,7 @@ class _Verifier:
         else:
             op.verify()
             op.verify_in_context(self.context)
-        self.defined.update(op.results)
+        self.visible.update(op.results)
 
     def with_regions(self, op: Operation, depth: int) -> None:
         if depth > limits.NESTING_DEPTH:
@@ -71,14 +72,14 @@ class _Verifier:
                 self.block_ending(op, block)
         op.verify()
         op.verify_in_context(self.context)
-        outer_blocks, outer_context = self.current, self.context
+        outer = self.current, self.visible, self.defined, self.context
         if op.is_isolated:
-            self.current = {}
+            self.current, self.visible, self.defined = {}, set(), set()
         if is_module:
             self.context = Context(symbol_table(op))
         for region in op.regions:
             self.region(op, region, depth + 1)
-        self.current, self.context = outer_blocks, outer_context
+        self.current, self.visible, self.defined, self.context = outer
 
     def block_ending(self, parent: Operation, block: Block) -> None:
         for op in block.ops[:-1]:
@@ -105,15 +106,19 @@ class _Verifier:
             blocks = tree.preorder + [block for block in blocks if not tree.is_reachable(block)]
         for block in blocks:
             self.current[region] = block
-            self.defined.update(block.arguments)
-            for op in block.ops:
+            self.visible.update(block.arguments)
+            ops = block.ops
+            for op in ops:
                 self.operation(op, depth)
+            values = block.arguments + [result for op in ops for result in op.results]
+            self.visible.difference_update(values)
+            self.defined.update(values)
             if block.last is not None and block.last.is_terminator and not block.successors:
                 parent.verify_exit(block.last)
         self.current.pop(region, None)
 
     def distant_use(self, user: Operation, value: Value) -> None:
-        """Check a use of anything but an earlier value of the same block."""
+        """Check a use of a value from another block of the region, or of one that is wrong."""
         home = value.block
         if home is None or home.region not in self.current:
             raise mistakes.out_of_scope(user, value)

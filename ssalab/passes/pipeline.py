@@ -93,6 +93,7 @@ def require_module(module: object) -> None:
 def run_in_place(module: Module, item: Pass) -> None:
     remarks = Remarks(item.name.partition("{")[0])
     item.run(module, remarks)
+    module.passes += (item.name,)
     module.remarks += tuple(remarks.found.values())
     try:
         verify(module)

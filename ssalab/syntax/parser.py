@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, cast
 
@@ -113,6 +114,11 @@ class Parser(AttributeParser):
         return name, where, size
 
     def _name_results(self, op: Operation, names: list[tuple[str, Location, int]]) -> None:
+        if len(names) == names[0][2] == len(op.results) == 1:  # nearly every operation
+            name, where, _ = names[0]
+            op.results[0].name = sys.intern(name[1:])
+            self.scopes.define(name, op.results[:], where)
+            return
         named = sum(size for _, _, size in names)
         if named != len(op.results):
             first, where, _ = names[0]
@@ -136,7 +142,7 @@ class Parser(AttributeParser):
 
     def _custom_form(self) -> Operation:
         """name, then whatever that operation's class reads."""
-        self.op_name = SHORT_NAMES.get(self.token, self.token)
+        self.op_name = SHORT_NAMES.get(self.token) or sys.intern(self.token)
         if self.op_name not in OPERATIONS:
             if not self.at_word:
                 raise self._not_an_operation()

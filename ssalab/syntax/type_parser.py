@@ -29,6 +29,7 @@ DIALECT_TYPES: dict[str, Callable[[Any], Type]] = {}
 
 _SIZE = re.compile(r"(\?|[0-9]{1,19})\s*x")
 _VECTOR_SIZE = re.compile(r"(?:([0-9]{1,18})|\[\s*([0-9]{1,18})\s*\])\s*x")
+_SIMPLE_TYPE = re.compile(r"(?:memref|tensor|vector)<[\w?*\[\]]+>")
 _ANY_RANK = re.compile(r"\*\s*x")
 _OTHER_MLIR_TYPE = re.compile(r"[su]?i\d+|f(80|128)|f[468]E\w+|tf32|complex|tuple|none")
 _FROM_OTHER_LANGUAGES = {
@@ -41,6 +42,7 @@ class TypeParser(Lexer):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self.aliases: dict[str, Attribute] = {}  # by their names, with the # or !
+        self._seen_types: dict[str, Type] = {}
 
     def attribute(self) -> Attribute:
         """Types hold attributes, and attributes hold types. AttributeParser closes the circle."""
@@ -52,6 +54,18 @@ class TypeParser(Lexer):
         if token in SCALARS:
             self.advance()
             return SCALARS[token]
+        # A program spells the same few types again and again, so each is read just once.
+        spelling = _SIMPLE_TYPE.match(self.text, self.start)
+        if spelling is None:
+            return self._compound_type()
+        if spelling[0] in self._seen_types:
+            self.rescan(_SIMPLE_TYPE)
+        else:
+            self._seen_types[spelling[0]] = self._compound_type()
+        return self._seen_types[spelling[0]]
+
+    def _compound_type(self) -> Type:
+        token = self.token
         with self.nested():
             if token == "(":
                 return self.function_type()
