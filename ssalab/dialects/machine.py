@@ -65,6 +65,17 @@ class Buffer:
         return self.allocation, self.offset + position
 
 
+class GpuThread(Protocol):
+    number: int  # within its block
+    coordinates: Sequence[int]  # the first twelve arguments of its launch's body
+
+    def meet_block(self, op: Operation, value: Any) -> list[Any]:
+        """Wait for every thread of the block to reach `op`. Returns the value that each brought."""
+
+    def meet_warp(self, op: Operation, value: Any, width: int) -> list[Any]:
+        """The same, for the first `width` lanes of this thread's warp."""
+
+
 class Machine(Protocol):
     vscale: int
     counts: Counts
@@ -72,6 +83,23 @@ class Machine(Protocol):
     def region(self, region: Region) -> RegionRunner: ...
 
     def call(self, name: str, arguments: Sequence[Any]) -> Sequence[Any]: ...
+
+    def run_parallel(
+        self,
+        loop: Operation,
+        box: Sequence[range],
+        body: RegionRunner,
+        combiners: Sequence[Callable[[Any, Any], Any]],
+        inits: Sequence[Any],
+    ) -> Sequence[Any]:
+        """Run `body` at each point of `box`, and combine what it gives with `inits`."""
+
+    def launch(
+        self, op: Operation, grid: Sequence[int], block: Sequence[int], body: RegionRunner
+    ) -> None: ...
+
+    def gpu_thread(self, op: Operation) -> GpuThread:
+        """The thread that is running `op`. Outside a launch, that is a fault."""
 
     def write(self, text: str) -> None: ...
 
@@ -117,7 +145,7 @@ def dense_array(machine: Machine, dense: Dense) -> Array:
     type = dense.type
     shape = type.shape_at(machine.vscale) if isinstance(type, VectorType) else type.static_shape
     array = machine.new_array(shape, None)
-    array.flat = [element.value for element in dense.elements]  # NumPy repeats a splat's one.
+    array.flat[:] = [element.value for element in dense.elements]  # NumPy repeats a splat.
     return array
 
 

@@ -7,13 +7,16 @@ Three dialects spell these kinds in three ways, and all read this one table.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, TypeVar
 
 from ssalab.dialects.arith import FloatBinary, IntegerBinary
-from ssalab.ir.core import Block
+from ssalab.ir.core import Block, Operation
+from ssalab.ir.diagnostics import commas
 from ssalab.ir.numbers import normalizer
 from ssalab.ir.types import FloatType, IntegerType, ScalarType, Type
+
+T = TypeVar("T")
 
 
 class Combiner(NamedTuple):
@@ -71,3 +74,28 @@ VECTOR_KINDS = tuple(dict.fromkeys(combiner.vector for combiner in COMBINERS))
 def by_vector_kind(kind: str, type: Type) -> Combiner | None:
     """The combiner that <add> and the like mean for `type`, or None if they do not suit it."""
     return next((c for c in COMBINERS if c.vector == kind and c.accepts(type)), None)
+
+
+# The kinds of affine.parallel and memref.atomic_rmw, which the generic form numbers in this order.
+ATOMIC_KINDS = tuple(sorted([*BY_ATOMIC, "assign"]))
+
+
+def atomic_function(kind: str, element: ScalarType) -> Callable[[Any, Any], Any]:
+    return (lambda old, new: new) if kind == "assign" else BY_ATOMIC[kind].function(element)
+
+
+def verify_atomic_kind(op: Operation, kind: str, type: Type, note: str = "") -> None:
+    if not isinstance(type, ScalarType):
+        raise op.error(f"{op.name} combines numbers, and {type} is not one", note)
+    if kind != "assign" and not BY_ATOMIC[kind].accepts(type):
+        sort = "floats" if BY_ATOMIC[kind].is_float else "integers"
+        fitting = commas(c.atomic for c in COMBINERS if c.accepts(type))
+        raise op.error(f"{kind} combines {sort}, not {type}", note, f"use one of {fitting}")
+
+
+def as_tree(values: Iterable[T], combine: Callable[[T, T], T]) -> T:
+    """Combine neighbours, then neighbouring pairs, and so on: ((a b) (c d)) e."""
+    level = list(values)
+    while len(level) > 1:
+        level = [*map(combine, level[::2], level[1::2]), *level[len(level) // 2 * 2 :]]
+    return level[0]

@@ -16,17 +16,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from ssalab.dialects import faults, memref
+from ssalab.dialects import faults, gpu, memref
 from ssalab.dialects.base import Op
 from ssalab.dialects.builtin import Module
 from ssalab.dialects.faults import Fault, Poison
 from ssalab.dialects.func import Func
-from ssalab.dialects.machine import Buffer, RegionRunner, dense_array
+from ssalab.dialects.machine import Buffer, GpuThread, RegionRunner, dense_array
 from ssalab.dialects.memref.storage import require_plain_layout
 from ssalab.dialects.vector.printing import number_text
 from ssalab.engines import runtime
 from ssalab.engines.arguments import strides_of
 from ssalab.engines.memory import Memory
+from ssalab.engines.schedules import Combine, Schedule, iterations
+from ssalab.engines.simulator import Simulation
 from ssalab.engines.trace import Trace
 from ssalab.ir import limits
 from ssalab.ir.attributes import Dense
@@ -49,6 +51,8 @@ class Evaluator(Memory):
         self.symbols, self.vscale, self.trace = module.symbols, vscale, trace
         self.write: Callable[[str], Any] = lambda text: print(text, end="")
         self.max_operations = float("inf")
+        self.schedule = Schedule()
+        self.thread: GpuThread | None = None
         self.frame: Frame = []
         self.depth = 0
         self.globals: dict[str, Buffer] = {}
@@ -156,6 +160,32 @@ class Evaluator(Memory):
         exec("\n ".join(["def run(frame, arguments):", *lines]), names)
         return names["run"]
 
+    def run_parallel(
+        self,
+        loop: Operation,
+        box: Sequence[range],
+        body: RegionRunner,
+        combiners: Sequence[Combine],
+        inits: Sequence[Any],
+    ) -> Sequence[Any]:
+        offers = iterations(self, loop, self.schedule.points(box), body)
+        return self.schedule.reduce(inits, offers, combiners)
+
+    def launch(
+        self, op: Operation, grid: Sequence[int], block: Sequence[int], body: RegionRunner
+    ) -> None:
+        assert isinstance(op, gpu.Launch)
+        if self.thread is not None:
+            raise Fault("a GPU thread cannot start another gpu.launch")
+        Simulation(self, op, grid, block, body).run()
+
+    def gpu_thread(self, op: Operation) -> GpuThread:
+        if self.thread is None:
+            raise Fault(
+                f"{op.name} runs on the host, which has no threads", help="put it in a gpu.launch"
+            )
+        return self.thread
+
     def global_buffer(self, name: str) -> Buffer:
         if name not in self.globals:
             op = self.symbols[name]
@@ -180,7 +210,8 @@ class Evaluator(Memory):
         if name in runtime.PRINT_NUMBER:
             self.write(number_text(arguments[0], runtime.PRINT_NUMBER[name]))
         elif name in runtime.PRINT_MEMREF:
-            data, offset, strides = arguments[0], 0, None
+            data: Any = arguments[0]
+            offset, strides = 0, None
             if isinstance(data, Buffer):
                 if data.allocation.is_freed:
                     raise faults.use_after_free()

@@ -20,6 +20,7 @@ from ssalab.engines import runtime
 from ssalab.engines.arguments import Signature, as_python_result, dtype_of, strides_of
 from ssalab.engines.evaluator import Evaluator, OutOfOperations
 from ssalab.engines.program import Program
+from ssalab.engines.schedules import Schedule
 from ssalab.engines.trace import Trace
 from ssalab.ir import limits
 from ssalab.ir.diagnostics import ArgumentError, RunError, UnsupportedError
@@ -62,6 +63,7 @@ class InterpretedFunction:
         machine = Evaluator(self.module, self.machine.vscale, Trace() if trace else None)
         machine.max_operations = self.machine.max_operations
         machine.max_elements = self.machine.max_elements
+        machine.schedule = self.machine.schedule
         output = io.StringIO()
         machine.write = output.write
         result, error = None, None
@@ -75,6 +77,7 @@ class InterpretedFunction:
         converted = self.signature.convert(arguments, machine.vscale)
         self.signature.check_noalias(converted)
         machine.counts, machine.poisoned = Counts(), {}
+        machine.schedule.restart()
         machine.live_elements = sum(buffer.data.size for buffer in machine.globals.values())
         types = self.function.function_type
         try:
@@ -142,11 +145,14 @@ def interpret(
     module: Module,
     *,
     vscale: int = 1,
+    schedule: str = "ordered",
+    seed: int = 0,
     max_operations: int | None = None,
     max_elements: int = limits.INTERPRETED_ELEMENTS,
 ) -> Program[InterpretedFunction]:
     """The functions of `module`, run one operation at a time.
 
+    A parallel loop runs by `schedule`: "ordered", "reversed", "tree", or "shuffled" by `seed`.
     A call stops with an error past `max_operations`, or with more than `max_elements` allocated.
     """
     require_module(module)
@@ -160,7 +166,7 @@ def interpret(
         callee = machine.symbols.get(op.callee) if isinstance(op, Call) else None
         if isinstance(callee, Func) and callee.is_declaration:
             runtime.check_declaration(callee.sym_name, callee.function_type, op.location)
-    machine.max_elements = max_elements
+    machine.max_elements, machine.schedule = max_elements, Schedule(schedule, seed)
     if max_operations is not None:
         machine.max_operations = max_operations
     return Program({f.sym_name: InterpretedFunction(f, module, machine) for f in module.functions})
