@@ -1,1 +1,28 @@
-"""The tensor dialect."""
+"""The tensor dialect: arrays that are values. No operation changes one; each makes a new one."""
+
+from ssalab.dialects.tensor.access import (
+    Cast,
+    Dim,
+    Extract,
+    ExtractSlice,
+    Insert,
+    InsertSlice,
+    Rank,
+)
+from ssalab.dialects.tensor.creation import Empty, FromElements, Generate, Sized, Splat, Yield
+
+__all__ = [
+    "Cast",
+    "Dim",
+    "Empty",
+    "Extract",
+    "ExtractSlice",
+    "FromElements",
+    "Generate",
+    "Insert",
+    "InsertSlice",
+    "Rank",
+    "Sized",
+    "Splat",
+    "Yield",
+]
