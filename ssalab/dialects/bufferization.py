@@ -102,7 +102,7 @@ class AllocTensor(Sized):
 
     @classmethod
     def parse(cls, parser: Parser) -> Operation:
-        """`(` sizes `)` (`copy` `(` operand `)`)? (`size_hint` `=` operand)? dictionary? `:` type"""
+        """`(` sizes `)` (`copy` `(` operand `)`)? (`size_hint` `=` operand)? dict? `:` type"""
         sizes = parser.enclosed("(", parser.operand)
         copy = parser.enclosed("(", parser.operand) if parser.accept("copy") else []
         hint = None

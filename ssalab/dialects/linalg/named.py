@@ -133,7 +133,7 @@ class Named(LinalgOp):
     def text(self, out: Printer) -> str | None:
         if not self.has_implied_body:
             return None
-        maps = self.attributes.get("indexing_maps") if "indexing_maps" in self.properties else None
+        maps = self.attributes.get("indexing_maps") if isinstance(self, Matmul) else None
         head = f" indexing_maps = {attribute_text(maps)}" if maps else ""
         head += self.attribute_text("indexing_maps")
         return f"{head}{self.operands_text(out)}{out.arrow(types_of(self.results))}"
@@ -220,6 +220,11 @@ class Matmul(Contraction):
     @property
     def iterators(self) -> Sequence[str]:
         return ("parallel", "parallel", "reduction")
+
+    def encoded_attributes(self) -> tuple[dict[str, Attribute], dict[str, Attribute]]:
+        """The generic form gives the maps even when they are the usual ones."""
+        own, others = super().encoded_attributes()
+        return own | {"indexing_maps": self.indexing_maps}, others
 
     def verify_own_rules(self) -> None:
         super().verify_own_rules()

@@ -167,7 +167,7 @@ class LinalgOp(Op):
             loop = Dim(places.index([]))
             raise self.error(
                 f"nothing says how long the loop {loop} of this {self.name} is",
-                note=f"a loop takes its length from an operand that has plain {loop} as a subscript",
+                note=f"it takes its length from an operand that has plain {loop} as a subscript",
             )
 
     def verify_shapes(self) -> None:
@@ -219,7 +219,7 @@ class LinalgOp(Op):
         if not self.results and (types := self.infer_types()):
             raise self.error(
                 f"this {self.name} has a tensor in outs, so it must have a result",
-                note="a tensor never changes: outs gives only the value that the result starts from",
+                note="a tensor never changes: outs gives only what the result starts from",
                 help=f"end it with -> {commas(types)}, and use its result",
             )
         super().verify_structure()
@@ -290,26 +290,8 @@ def _points(sizes: Sequence[int]) -> Iterator[tuple[int, ...]]:
     return product(*map(range, sizes)) if all(sizes) else iter(())
 
 
-LINALG_OPS = tuple(
-    f"linalg.{name}"
-    for name in [
-        "generic",
-        "fill",
-        "copy",
-        "map",
-        "reduce",
-        "transpose",
-        "broadcast",
-        "dot",
-        "matvec",
-        "matmul",
-        "add",
-        "sub",
-        "mul",
-        "div",
-        "exp",
-    ]
-)
+_NAMES = "generic fill copy map reduce transpose broadcast dot matvec matmul add sub mul div exp"
+LINALG_OPS = tuple(f"linalg.{name}" for name in _NAMES.split())
 
 
 class Yield(Terminator):
