@@ -1,5 +1,55 @@
 """The vector dialect: values with several lanes, as a CPU's vector registers have."""
 
+from ssalab.dialects.vector.access import Access, Load, MaskedLoad, MaskedStore, Store
+from ssalab.dialects.vector.computing import Fma, MultiReduction, OuterProduct, Reduction
+from ssalab.dialects.vector.making import (
+    Broadcast,
+    ConstantMask,
+    CreateMask,
+    FromElements,
+    Step,
+    VScale,
+)
+from ssalab.dialects.vector.masking import Mask, Yield
+from ssalab.dialects.vector.moving import (
+    Extract,
+    Insert,
+    ScalableExtract,
+    ScalableInsert,
+    ShapeCast,
+    Shuffle,
+    Transpose,
+)
 from ssalab.dialects.vector.printing import Print
+from ssalab.dialects.vector.transfers import Transfer, TransferRead, TransferWrite
 
-__all__ = ["Print"]
+__all__ = [
+    "Access",
+    "Broadcast",
+    "ConstantMask",
+    "CreateMask",
+    "Extract",
+    "Fma",
+    "FromElements",
+    "Insert",
+    "Load",
+    "Mask",
+    "MaskedLoad",
+    "MaskedStore",
+    "MultiReduction",
+    "OuterProduct",
+    "Print",
+    "Reduction",
+    "ScalableExtract",
+    "ScalableInsert",
+    "ShapeCast",
+    "Shuffle",
+    "Step",
+    "Store",
+    "Transfer",
+    "TransferRead",
+    "TransferWrite",
+    "Transpose",
+    "VScale",
+    "Yield",
+]
