@@ -17,8 +17,9 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from ssalab.dialects.builtin import Module
-from ssalab.dialects.emitter import Emitter, ValueLike, name_values
+from ssalab.dialects.emitter import Emitter, ValueLike
 from ssalab.dialects.func import Call, Func, Return
+from ssalab.dialects.host_values import hand_over
 from ssalab.ir.core import Block, Region, Value, types_of
 from ssalab.ir.diagnostics import ArgumentError, did_you_mean
 from ssalab.ir.python_source import caller_location
@@ -41,6 +42,7 @@ class Builder(Emitter):
         super().__init__(location=None)
         self._module = Module.empty()
         self._function: Func | None = None
+        self._unfinished: Func | None = None  # one that failed, kept until the next is begun
         self._infers_results = False
 
     @property
@@ -68,7 +70,7 @@ class Builder(Emitter):
                 raise self.error("a function takes a list of types, such as [ssalab.f32]")
         where = self.here()
         body = Block(inputs, location=where)
-        name_values(body.arguments, where)
+        hand_over(body.arguments, where)
         signature = FunctionType(tuple(inputs), tuple(results or ()))
         function = Func.make(
             sym_name=str(name), function_type=signature, regions=[Region([body])], location=where
@@ -78,9 +80,10 @@ class Builder(Emitter):
 
     @contextmanager
     def _filling(self, function: Func) -> Iterator[tuple[Value, ...]]:
-        if earlier := self._module.symbols.get(function.sym_name):
-            earlier.erase()
-        self._function = self._module.body.append(function)
+        for earlier in (self._unfinished, self._module.symbols.get(function.sym_name)):
+            if earlier is not None:
+                earlier.erase()
+        self._function = self._unfinished = self._module.body.append(function)
         try:
             with self.inside(function.body) as body:
                 yield tuple(body.arguments)
@@ -89,6 +92,7 @@ class Builder(Emitter):
         finally:
             self._function = None
         verify(self._module)
+        self._unfinished = None
 
     def return_(self, *given: ValueLike) -> None:
         expected = list(self._function.function_type.results) if self._function else []

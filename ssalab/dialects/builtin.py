@@ -95,7 +95,8 @@ def parse(text: str, filename: str = "<input>", first_line: int = 1) -> Module:
     """Read and verify MLIR text. Messages call it `filename`, and count from `first_line`."""
     if not isinstance(text, str):
         raise ArgumentError(f"parse takes MLIR text as a str, not a {type(text).__name__}")
-    parser = Parser(Source(filename, text.removeprefix("\ufeff"), first_line))
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    parser = Parser(Source(filename, text, first_line))
     region = parser.top_level()
     match region.blocks[0].ops:
         case [Module() as module]:

@@ -10,10 +10,11 @@ from typing import Any, Generic, TypeVar
 from ssalab.dialects import arith, memref, scf
 from ssalab.dialects.base import Op
 from ssalab.dialects.elementwise import Elementwise
+from ssalab.dialects.host_values import hand_over
 from ssalab.ir.attributes import Dense, Number
 from ssalab.ir.core import OPERATIONS, Block, Operation, Region, SomeOp, Value, types_of
 from ssalab.ir.diagnostics import NOWHERE, Location, VerifyError, count, did_you_mean
-from ssalab.ir.python_source import assigned_names, caller_location
+from ssalab.ir.python_source import caller_location
 from ssalab.ir.types import FloatType, MemRefType, ScalarType, Type, f64, i1, index
 
 AnOp = TypeVar("AnOp", bound=Op)
@@ -61,7 +62,7 @@ class Emitter:
             advice = 'start one with: with b.function("name", [f32]) as (x,):'
             raise self.error(f"this {op.name} is outside any function", advice)
         if self.location is None:
-            name_values(op.results, op.location)
+            hand_over(op.results, None if op.regions else op.location)
         return self.block.insert(op, self.before)
 
     def make(self, kind: type[AnOp], *groups: Any, **options: Any) -> AnOp:
@@ -80,7 +81,8 @@ class Emitter:
         if isinstance(given, Value):
             return given
         if not isinstance(given, Real):
-            advice = "use its .result" if hasattr(given.__class__, "result") else ""
+            is_op = isinstance(given, Operation)
+            advice = "use its .result, or a loop's .index or .iter_args" if is_op else ""
             raise self.error(f"expected a value or a number, not {given!r:.60}", advice)
         constant = self.constant(given, type)
         constant.name = None  # The name on this line of Python is for the outer call's result.
@@ -196,8 +198,6 @@ class Emitter:
         inits = self._carried(iter_args)
         body = Block([bounds[0].type, *types_of(inits)], location=self.here())
         loop = self.make(scf.For, *bounds, inits, types=types_of(inits), regions=[Region([body])])
-        for result in loop.results:
-            result.name = None
         if self.location is None:
             loop.index.name = "ijklmn"[sum(isinstance(op, scf.For) for op in loop.ancestors()) % 6]
             for argument in loop.iter_args:
@@ -270,6 +270,8 @@ class Opened(Generic[AnOp]):
 
     def __init__(self, emitter: Emitter, op: AnOp, block: Block) -> None:
         self.op, self.block, self.scope = op, block, emitter.inside(block)
+        if emitter.location is None:
+            hand_over(block.arguments)
 
     def __enter__(self) -> AnOp:
         self.scope.__enter__()
@@ -279,11 +281,3 @@ class Opened(Generic[AnOp]):
         if not (self.block.last and self.block.last.is_terminator):
             self.block.append(scf.Yield.make(location=self.block.location))
         self.scope.__exit__(None, None, None)
-
-
-def name_values(values: Sequence[Value], call: Location) -> None:
-    """Give `values` the names of the Python variables that `call` is assigned to."""
-    names = assigned_names(call)
-    if len(names) == len(values):
-        for value, name in zip(values, names, strict=True):
-            value.name = name

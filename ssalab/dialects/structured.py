@@ -76,7 +76,10 @@ class Loop(Structured):
         else:
             names = commas(f"%next_{arg.name or at}" for at, arg in enumerate(self.iter_args))
             advice = "end the body with the next value of each, in order:\n"
-            advice += f"{self.yield_name} {names} : {commas(types)}"
+            is_python = self.location.source.is_python
+            advice += (
+                "b.yield_(...)" if is_python else f"{self.yield_name} {names} : {commas(types)}"
+            )
         if types and not terminator.operands:
             message = f"this {self.name} has iter_args, but its body yields nothing"
             note = "computing from an iter_arg does not update it: only the yield does"

@@ -90,6 +90,8 @@ def used_too_early(user: Operation, value: Value) -> VerifyError:
 def missing_terminator(parent: Operation, block: Block) -> VerifyError:
     if parent.name == "func.func":
         advice = "end it with return, or with a branch such as cf.br"
+    elif parent.location.source.is_python:
+        advice = "fill the region in a with block, as in `with b.for_(0, n) as loop:`"
     else:
         advice = f"end it with the operation that hands control back to the {parent.name}"
     what = f"{block}" if block.label else f"the body of this {parent.name}"

@@ -86,6 +86,8 @@ class _Verifier:
             if op.is_terminator:
                 raise mistakes.code_after_terminator(op)
         if block.last is None or not block.last.is_terminator:
+            if parent.is_isolated:
+                return  # A function's missing return is its last mistake, so it is reported last.
             raise mistakes.missing_terminator(parent, block)
         block.last.verify_structure()
         for successor in block.successors:
@@ -113,7 +115,11 @@ class _Verifier:
             values = block.arguments + [result for op in ops for result in op.results]
             self.visible.difference_update(values)
             self.defined.update(values)
-            if block.last is not None and block.last.is_terminator and not block.successors:
+            if parent.name == "builtin.module":
+                continue
+            if block.last is None or not block.last.is_terminator:
+                raise mistakes.missing_terminator(parent, block)
+            if not block.successors:
                 parent.verify_exit(block.last)
         self.current.pop(region, None)
 

@@ -109,7 +109,7 @@ class AttributeParser(TypeParser):
 
     def _alias_or_dialect_attribute(self) -> Attribute:
         if self.token in self.aliases:
-            return self.aliases[self.advance()]
+            return self.aliased()
         where, name = self.here, self.advance()[1:]
         if name.partition(".")[0] in _DIALECTS_WITH_ATTRIBUTES:
             return DialectAttribute(name, self.bracketed_text() if self.token == "<" else None)

@@ -17,7 +17,7 @@ from ssalab.ir.diagnostics import Diagnostic, Location, ParseError, Source, Unsu
 T = TypeVar("T")
 
 # Text from a web page brings no-break spaces, zero-width marks and Markdown fences with it.
-_SKIPPED = r"(?:[\s\0\u200b\ufeff]++|//[^\n]*+|```[^\n]*+)*+"
+_SKIPPED = r"(?:[\s\0\u200b\ufeff]++|//[^\n]*+|(?:```|~~~)[^\n]*+)*+"
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _NAME = r"(?:[0-9]++|[A-Za-z_$.-][A-Za-z0-9_$.-]*+)"
 _WORD = r"[A-Za-z_][A-Za-z0-9_$.]*+"
@@ -52,7 +52,7 @@ class Lexer:
     def __init__(self, source: Source) -> None:
         self.source, self.text = source, source.text
         self.notes: list[Diagnostic] = []
-        self.depth = 0
+        self.depth = self.deepest = 0
         self.token, self.start, self.end, self.previous_end = "", 0, 0, 0
         self.advance()
 
@@ -174,14 +174,15 @@ class Lexer:
         return "".join(pieces).strip()
 
     @contextmanager
-    def nested(self) -> Iterator[None]:
-        self.depth += 1
+    def nested(self, levels: int = 1) -> Iterator[None]:
+        self.depth += levels
+        self.deepest = max(self.deepest, self.depth)
         if self.depth > limits.NESTING_DEPTH:
             raise self.unsupported(
                 f"nesting deeper than the limit of {limits.NESTING_DEPTH} levels"
             )
         yield
-        self.depth -= 1
+        self.depth -= levels
 
     @property
     def here(self) -> Location:

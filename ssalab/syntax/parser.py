@@ -14,6 +14,7 @@ from ssalab.ir.types import NOT_YET_KNOWN, Type
 from ssalab.syntax import old_spellings, upstream
 from ssalab.syntax.attribute_parser import AttributeParser
 from ssalab.syntax.scopes import OpenRegion, Scopes
+from ssalab.syntax.type_parser import Alias
 
 SHORT_NAMES = {"module": "builtin.module", "return": "func.return", "call": "func.call"}
 
@@ -49,10 +50,7 @@ class Parser(AttributeParser):
 
     def top_level(self) -> Region:
         """(alias-definition | operation)*"""
-        if len(self.text) > limits.SOURCE_CHARACTERS:
-            raise self.unsupported(
-                f"text past the limit of {limits.SOURCE_CHARACTERS:,} characters"
-            )
+        self.check_length()
         block = Block(location=self.here)
         self.scopes.regions.append(OpenRegion(self.op_name))
         while self.token:
@@ -74,8 +72,11 @@ class Parser(AttributeParser):
         self.expect("=")
         if self.token == "loc":
             self.skip_location()
-        else:
-            self.aliases[name] = self.type() if name[0] == "!" else self.attribute()
+            return
+        start, length_before, self.deepest = self.start, self.expanded_length, 0
+        value = self.type() if name[0] == "!" else self.attribute()
+        length = self.previous_end - start + self.expanded_length - length_before
+        self.aliases[name] = Alias(value, length, self.deepest)
 
     def skip_location(self) -> None:
         """(`loc` `(` ... `)`)?  Messages point at the text that the user has in front of them."""

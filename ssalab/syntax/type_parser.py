@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from ssalab.ir import limits
 from ssalab.ir.affine import AffineMap
@@ -38,15 +38,39 @@ _FROM_OTHER_LANGUAGES = {
 }  # fmt: skip
 
 
+class Alias(NamedTuple):
+    """What a #name or !name stands for, and how long and deep that would be if written out."""
+
+    value: Attribute
+    length: int
+    depth: int
+
+
 class TypeParser(Lexer):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        self.aliases: dict[str, Attribute] = {}  # by their names, with the # or !
+        self.aliases: dict[str, Alias] = {}  # by their names, with the # or !
+        self.expanded_length = len(self.text)
         self._seen_types: dict[str, Type] = {}
 
     def attribute(self) -> Attribute:
         """Types hold attributes, and attributes hold types. AttributeParser closes the circle."""
         raise NotImplementedError
+
+    def aliased(self) -> Attribute:
+        """The value of this alias. Aliases of aliases can grow without end, so limits apply."""
+        alias = self.aliases[self.token]
+        self.expanded_length += alias.length
+        self.check_length()
+        with self.nested(alias.depth):
+            self.advance()
+        return alias.value
+
+    def check_length(self) -> None:
+        if self.expanded_length > limits.SOURCE_CHARACTERS:
+            raise self.unsupported(
+                f"text past the limit of {limits.SOURCE_CHARACTERS:,} characters"
+            )
 
     def type(self) -> Type:
         """scalar | memref | tensor | vector | function-type | `!`alias"""
@@ -82,7 +106,7 @@ class TypeParser(Lexer):
             if token in DIALECT_TYPES:
                 return DIALECT_TYPES[self.advance()](self)
         if token[:1] == "!" and token in self.aliases:
-            aliased: Type = self.aliases[self.advance()]
+            aliased: Type = self.aliased()
             return aliased
         raise self._not_a_type()
 

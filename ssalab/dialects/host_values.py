@@ -1,0 +1,50 @@
+"""The values that the builder hands out, which explain why Python cannot compute with them."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Any, NoReturn
+
+from ssalab.ir.core import Value
+from ssalab.ir.diagnostics import Location, VerifyError
+from ssalab.ir.python_source import assigned_names, caller_location
+
+
+def _refuse(attempt: str, advice: str) -> Callable[..., NoReturn]:
+    def method(self: Value, *_: Any) -> NoReturn:
+        raise VerifyError(
+            f"Python cannot {attempt} {self}, which has no number yet",
+            caller_location(),
+            note="the builder only writes the program. Its values get numbers when it runs",
+            help=advice,
+        )
+
+    return method
+
+
+class HostValue(Value):
+    __slots__ = ()
+
+    __add__ = __radd__ = _refuse("add", "use b.addf(x, y) or b.addi(x, y)")
+    __sub__ = __rsub__ = _refuse("subtract", "use b.subf(x, y) or b.subi(x, y)")
+    __mul__ = __rmul__ = _refuse("multiply", "use b.mulf(x, y) or b.muli(x, y)")
+    __truediv__ = __floordiv__ = __mod__ = _refuse("divide", "use b.divf, b.divsi or b.remsi")
+    __lt__ = __le__ = __gt__ = __ge__ = _refuse("compare", 'use b.cmpf("olt", x, y) or b.cmpi')
+    __index__ = _refuse("count to", "for a loop in the program, use `with b.for_(0, n) as loop:`")
+    __getitem__ = __setitem__ = _refuse("subscript", "use b.load(m, i) or b.store(x, m, i)")
+    _branch = _refuse("branch on", "for a choice in the program, use `with b.if_(condition):`")
+
+    def __bool__(self) -> bool:
+        frame = inspect.currentframe()
+        asker = frame.f_back.f_globals.get("__name__", "") if frame and frame.f_back else ""
+        return asker.startswith("ssalab.") or self._branch()  # The compiler only asks "is it None?"
+
+
+def hand_over(values: Iterable[Value], call: Location | None = None) -> None:
+    """Prepare `values` for Python, naming them after the variables that `call` is assigned to."""
+    values, names = list(values), assigned_names(call) if call else []
+    for position, value in enumerate(values):
+        value.__class__ = HostValue
+        if len(names) == len(values):
+            value.name = names[position]
