@@ -58,7 +58,7 @@ def test_invalid_programs_are_refused_at_a_line(path):
         assert problem.location.line_text.strip(), header(piece, "name")
         # Some pieces also lack a return, which must not hide their real fault.
         if "does not end with a terminator" in problem.message:
-            assert "terminat" in header(piece, "reason"), header(piece, "name")
+            assert re.search("terminat|empty", header(piece, "reason")), header(piece, "name")
 
 
 @pytest.mark.parametrize("path", shared_files("corpus/beyond/*.mlir"))

@@ -116,29 +116,18 @@ class Func(Op):
         if parser.token in VISIBILITIES:
             written["sym_visibility"] = parser.advance()
         written["sym_name"] = parser.symbol()
-        named: list[Argument] = []
-
-        def result() -> tuple[Type, Dictionary]:
-            return parser.type(), parser.dictionary()
-
-        def argument() -> tuple[Type, Dictionary]:
-            if parser.at_value:
-                named.append(parser.typed_argument())
-            type, attributes = (named[-1].type, parser.dictionary()) if was_named() else result()
-            parser.skip_location()
-            arguments.append((type, attributes))
-            return type, attributes
-
-        def was_named() -> bool:
-            if named and len(named) != len(arguments) + 1:
-                raise parser.error("name every argument of a function, or none of them")
-            return bool(named)
-
-        arguments: list[tuple[Type, Dictionary]] = []
-        parser.enclosed("(", argument)
+        where = parser.here
+        declared = parser.enclosed("(", lambda: _read_argument(parser))
+        named = [name for name, _ in declared if name]
+        if 0 < len(named) < len(declared):
+            raise ParseError("name every argument of a function, or none of them", where)
+        arguments = [argument for _, argument in declared]
         results = []
         if parser.accept("->"):
-            results = parser.enclosed("(", result) if parser.token == "(" else [(parser.type(), {})]
+            if parser.token == "(":
+                results = parser.enclosed("(", lambda: (parser.type(), parser.dictionary()))
+            else:
+                results = [(parser.type(), {})]
         inputs, outputs = (tuple(type for type, _ in items) for items in (arguments, results))
         written["function_type"] = FunctionType(inputs, outputs)
         for key, items in (("arg_attrs", arguments), ("res_attrs", results)):
@@ -170,6 +159,16 @@ class Func(Op):
         shown = ("sym_name", "function_type", "sym_visibility", "arg_attrs", "res_attrs")
         text += self.attribute_text(*shown, keyword="attributes")
         return text if self.is_declaration else f"{text} {out.region(self.regions[0])}"
+
+
+def _read_argument(parser: Parser) -> tuple[Argument | None, tuple[Type, Dictionary]]:
+    """(`%`name `:`)? type dictionary? location?"""
+    name = parser.argument() if parser.at_value else None
+    if name:
+        parser.expect(":")
+    type, attributes = parser.type(), parser.dictionary()
+    parser.skip_location()
+    return name and name.typed(type), (type, attributes)
 
 
 class Return(Terminator):

@@ -146,13 +146,13 @@ class Integer(Property[int]):
 
 
 class Alignment(Integer):
-    description = "a power of two"
+    description = "an i64 that is a power of two"
 
     def __init__(self) -> None:
         super().__init__(default=0)
 
     def decode(self, attribute: Attribute) -> int | None:
-        value = super().decode(attribute)
+        value = super().decode(attribute) if getattr(attribute, "type", None) is i64 else None
         return value if value and value > 0 and value.bit_count() == 1 else None
 
 

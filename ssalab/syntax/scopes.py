@@ -35,6 +35,7 @@ class Scopes:
         self.visible: dict[str, list[Value]] = {}  # %r:2 gives the name "%r" two values
         self.ended: dict[str, list[Value]] = {}
         self.stand_ins: dict[str, dict[int, Value]] = {}
+        self.resolved: list[tuple[Value, Value]] = []
 
     def close_region(self) -> None:
         for name in self.regions.pop().names:
@@ -68,6 +69,9 @@ class Scopes:
             if not values:
                 raise self._undefined(name, next(iter(waiting.values())).location)
             self._resolve(name, values)
+        # Not sooner: a loop that uses its own index as a bound is made after that index is defined.
+        for stand_in, value in self.resolved:
+            stand_in.replace_uses_with(value)
 
     def _resolve(self, name: str, values: list[Value]) -> None:
         for position, stand_in in self.stand_ins.pop(name).items():
@@ -78,7 +82,7 @@ class Scopes:
                     stand_in.location,
                     note=f"it is defined on line {value.location.line}",
                 )
-            stand_in.replace_uses_with(value)
+            self.resolved.append((stand_in, value))
 
     def _undefined(self, name: str, where: Location) -> ParseError:
         note, advice = "", did_you_mean(name, self.ended)

@@ -73,6 +73,7 @@ MISTAKES = {
         "affine.for %i = 0 to 4 {\naffine.for %j = 0 to %i { // here\n}\n}",
         "affine_map<(d0) -> (d0)>(%i)",
     ),
+    "index as its own bound": ("affine.for %i = 0 to %i { // here\n}", "outside the affine.for"),
     "product of dimensions": ("%y = affine.load %m[%n * %n] : memref<4xf32> // here", "not affine"),
     "subtraction without spaces": ("%y = affine.load %m[%n-1] : memref<4xf32> // here", "%n - 1"),
     "another function's value": (

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from ssalab.dialects import faults
 from ssalab.dialects.affine import maps
 from ssalab.dialects.base import Meaning, Terminator
 from ssalab.dialects.kinds import INDEX
@@ -79,7 +80,11 @@ class For(Loop):
             if parser.at_value:
                 advice = "write a number, as in step 4, or use scf.for"
                 raise parser.error("the step of affine.for cannot be a value", help=advice)
-            step = parser.integer()
+            where, step = parser.here, parser.integer()
+            if step < 1:
+                raise ParseError(
+                    faults.bad_step(step).message, where, help=faults.bad_step(step).help
+                )
         arguments, inits, types = cls.read_iter_args(parser)
         regions = [parser.region([counter, *arguments], implicit="affine.yield")]
         return cls.parsed(

@@ -38,10 +38,10 @@ class Apply(Op):
             raise self.error(f"{self.name} gives one index, but its map has {results} results")
 
     def verify_in_context(self, context: Context) -> None:
-        if self.name == "affine.apply":
-            # An affine.apply computes with any dimension, but its symbols must be fixed.
-            symbols = AffineMap(0, self.map.symbols, ())
-            maps.verify_roles(self, symbols, self.inputs[self.map.dims :], context)
+        # It may compute with any index, but must not pass off a loop's index as fixed.
+        for value in self.inputs[self.map.dims :] if self.name == "affine.apply" else ():
+            if maps.is_valid(value, "dimension", self, context.proven):
+                maps.verify_roles(self, AffineMap(0, 1, ()), [value], context)
 
     def may_fault(self) -> bool:
         return maps.may_divide_badly(self.map)

@@ -11,7 +11,9 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 
 from ssalab.dialects import faults
+from ssalab.dialects.arith import constant_value
 from ssalab.dialects.base import Op
+from ssalab.dialects.operands import fill_in
 from ssalab.dialects.properties import Instance
 from ssalab.ir.affine import (
     DIVISIONS,
@@ -56,7 +58,7 @@ def is_valid(
         holder, op = value.block.parent if value.block else None, value.op
         if value.type is not index:
             return False
-        if holder is scope or scope is None or not scope.contains(value):
+        if _is_outside_loops(value, scope):
             continue
         if op is None:
             is_index = holder and holder.name in AFFINE_LOOPS and _is_loop_index(value, holder)
@@ -64,15 +66,13 @@ def is_valid(
                 return False
         elif op.name == "affine.apply":
             waiting += [(role, operand) for operand in op.operands]
+        elif op.name in DIM_OPS and _is_outside_loops(op.operands[0], scope):
+            continue
         elif op.name in DIM_OPS:
-            source = op.operands[0]
-            is_outside = not scope.contains(source) or (
-                source.block and source.block.parent is scope
-            )
-            if not is_outside:
-                if source.op is None or source.op.name not in ("memref.alloc", "memref.subview"):
-                    return False
-                waiting += [("symbol", v) for v in source.op.operands if v.type is index]
+            size = _size_asked_for(op)
+            if size is None:
+                return False
+            waiting += [("symbol", size)] if isinstance(size, Value) else []
         elif op.effects() or op.may_fault() or op.regions:
             return False
         else:
@@ -80,6 +80,22 @@ def is_valid(
     if proven is not None:
         proven |= seen
     return True
+
+
+def _is_outside_loops(value: Value, scope: Operation | None) -> bool:
+    holder = value.block.parent if value.block else None
+    return holder is scope or scope is None or not scope.contains(value)
+
+
+def _size_asked_for(dim: Operation) -> int | Value | None:
+    """What `memref.dim` gives, if an alloc or a subview states it."""
+    source, axis = dim.operands[0], constant_value(dim.operands[1])
+    maker = source.op
+    is_stated = maker and maker.name in ("memref.alloc", "memref.subview")
+    if not (maker and is_stated and axis is not None and 0 <= axis < source.type.rank):
+        return None
+    dynamic = [size for size in getattr(maker, "sizes", ()) if isinstance(size, Value)]
+    return fill_in(source.type.shape, dynamic)[axis]
 
 
 def _is_loop_index(value: Value, loop: Operation) -> bool:
@@ -106,9 +122,7 @@ def verify_roles(op: Op, map: AffineMap, operands: Sequence[Value], context: Con
                 )
             plain = op.name.replace("affine.", "memref." if op.effects() else "scf.")
             advice = f"use {plain}, which takes any index"
-            if op.name == "affine.apply":
-                advice = "compute it with arith, which takes any index"
-            elif role == "symbol" and is_valid(value, "dimension", op):
+            if role == "symbol" and is_valid(value, "dimension", op):
                 advice = f"pass it as a dimension, as in affine_map<(d0) -> (d0)>({value})"
             raise op.error(f"{value} cannot be a {role} of this {op.name}", note, advice, value)
 
