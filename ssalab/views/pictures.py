@@ -1,0 +1,89 @@
+"""Pictures from Graphviz and Matplotlib, as views.
+
+A picture is an SVG inside an <img>, the one form that an untrusted notebook keeps. It brings its
+own white ground, so it reads the same in a dark theme. Its geometry depends on the fonts at
+hand, so its `text` holds the facts: the nodes and edges, or the data.
+"""
+
+from __future__ import annotations
+
+import io
+from base64 import b64encode
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import graphviz
+import pygraphviz
+
+from ssalab.views.view import COLOURS, View
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MARKERS = "os^Dv<>p"  # one for each of COLOURS, so that colour is never the only signal
+
+
+def picture(svg: str, alt: str, text: str) -> View:
+    """`alt` is one sentence for a reader who cannot see the picture."""
+    payload = b64encode(svg.encode()).decode()
+    style = "max-width:100%;height:auto;margin:2px 0;background-color:#fff;border-radius:6px"
+    html = f'<img alt="{escape(alt)}" style="{style}" src="data:image/svg+xml;base64,{payload}">'
+    return View(html, f"{alt}\n{text}".rstrip())
+
+
+def pale(colour: str, strength: float = 0.16) -> str:
+    """`colour` mixed with white, as a ground for black text."""
+    return "#" + bytes(round(255 - strength * (255 - c)) for c in bytes.fromhex(colour[1:])).hex()
+
+
+def digraph(**attributes: str) -> Any:
+    """An empty `graphviz.Digraph` in the course's style."""
+    font = {"fontname": "Courier", "fontsize": "10"}
+    return graphviz.Digraph(
+        graph_attr={"pad": "0.12", "nodesep": "0.3", "ranksep": "0.3"} | font | attributes,
+        node_attr={"shape": "box", "style": "rounded,filled", "fillcolor": "#f4f4f4"}
+        | {"color": "#666666", "height": "0.3", "width": "0.3", "margin": "0.1,0.05"}
+        | font,
+        edge_attr={"color": "#555555", "arrowsize": "0.7"} | font,
+    )
+
+
+def label(text: str, left: bool = False) -> str:
+    """`text` as a Graphviz label in which no character is special. `left` aligns its lines."""
+    lines = [
+        "".join(c if c.isprintable() else "?" for c in line).replace("\\", "\\\\")
+        for line in text.replace("&", "&amp;").split("\n")
+    ]
+    safe: str = graphviz.nohtml("\\l".join([*lines, ""]) if left else "\\n".join(lines))
+    return safe
+
+
+def graph_svg(graph: Any) -> str:
+    svg: str = pygraphviz.AGraph(string=graph.source).draw(format="svg", prog="dot").decode()
+    # These fonts are as wide as Courier, which the layout allowed for, and easier to read.
+    return svg.replace('"Courier,monospace"', '"Menlo,DejaVu Sans Mono,Consolas,monospace"')
+
+
+def graph_picture(graph: Any, alt: str, text: str) -> View:
+    return picture(graph_svg(graph), alt, text)
+
+
+def figure(width: float = 6.4, height: float = 3.0, **subplots: Any) -> tuple[Figure, Any]:
+    """A Matplotlib figure and its axes. Unlike pyplot's, it shows only through `plot_picture`."""
+    from matplotlib.figure import Figure  # Only a plot pays for this slow import.
+
+    made = Figure((width, height), layout="constrained", facecolor="white")
+    axes = made.subplots(**subplots)
+    for one in made.axes:
+        one.set_prop_cycle(color=COLOURS)
+        one.spines[["top", "right"]].set_visible(False)
+    return made, axes
+
+
+def plot_picture(plot: Figure, alt: str, text: str) -> View:
+    from matplotlib import rc_context
+
+    svg = io.StringIO()
+    with rc_context({"svg.hashsalt": "ssalab"}):  # the same bytes on each run
+        plot.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    return picture(svg.getvalue(), alt, text)
