@@ -23,12 +23,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from ssalab.dialects import cf, func, memref, scf
+from ssalab.dialects import func, memref
 from ssalab.dialects.builtin import Module
-from ssalab.dialects.structured import Conditional, Loop
-from ssalab.ir.core import Block, Effect, Operation, Region, Value
-from ssalab.ir.dominance import predecessors
+from ssalab.ir.core import Effect, Operation, Value
 from ssalab.ir.types import MemRefType
+from ssalab.passes.joins import joins_of
 
 # Their result is a view of one of their memref operands.
 VIEWS = ("memref.cast", "memref.subview", "arith.select")
@@ -65,7 +64,7 @@ class Aliases:
     def __init__(self, module: Module) -> None:
         self.module = module
         self._origins: dict[Value, frozenset[Origin]] = {}
-        self._predecessors: dict[Region, dict[Block, list[Block]]] = {}
+        self._sent: dict[Value, list[Value]] = {}  # to each join
 
     def may_alias(self, a: Value, b: Value) -> bool:
         return any(overlap(x, y) for x in self.origins(a) for y in self.origins(b))
@@ -82,7 +81,8 @@ class Aliases:
         if op.callee in self._runtime_functions:  # They print a memref, and never change it.
             return [Access(op, Effect.READ, on) for on in reached]
         reached += [None] if self._has_globals else []
-        return [Access(op, effect, on) for on in reached for effect in kinds]
+        possible = kinds if self._callees_free else kinds[:2]
+        return [Access(op, effect, on) for on in reached for effect in possible]
 
     def reached_by(self, access: Access) -> frozenset[Origin]:
         if access.memref is not None:
@@ -138,9 +138,8 @@ class Aliases:
 
     def _sources(self, value: Value) -> Sequence[Value | Origin]:
         """One step back: the origins of `value`, or the values that it can be a view of."""
-        op = value.owner
-        if isinstance(op, Block):
-            return self._argument_sources(op, value)
+        op = value.op or (value.block and value.block.parent)
+        assert op is not None
         if isinstance(op, memref.Alloc):
             return [Origin("allocation", value)]
         if isinstance(op, memref.GetGlobal):
@@ -150,38 +149,20 @@ class Aliases:
         if isinstance(op, func.Call):  # Two results of one call may be one new buffer.
             globals = [ANY_GLOBAL] if self._has_globals else []
             return [Origin("allocation", op.results[0]), *globals, *_memrefs(op.operands)]
-        if isinstance(op, Loop):
-            return [op.iter_args[value.position]]
-        if isinstance(op, scf.While):
-            return [op.after.arguments[value.position]]
-        if isinstance(op, Conditional | scf.ExecuteRegion):
-            exits = [b.terminator for r in op.regions for b in r.blocks if not b.successors]
-            return [exit.operands[value.position] for exit in exits]
-        return [UNKNOWN]
+        if isinstance(op, func.Func) and value.block is op.body:
+            is_alone = op.is_noalias(value.position)
+            return [Origin("noalias argument" if is_alone else "argument", value)]
+        if op.name == "gpu.launch" and value.block is op.body:  # workgroup or private memory
+            return [Origin("allocation", value)]
+        if value not in self._sent:
+            self._sent.update((v, join.sent) for join in joins_of(op) for v in join.receivers)
+        return self._sent.get(value, [UNKNOWN])
 
-    def _argument_sources(self, block: Block, value: Value) -> Sequence[Value | Origin]:
-        op, at = block.parent, value.position
-        assert op is not None and block.region is not None
-        if block is not block.region.blocks[0]:
-            if block not in self._predecessors.get(block.region, ()):
-                self._predecessors[block.region] = predecessors(block.region)
-            branches = [source.terminator for source in self._predecessors[block.region][block]]
-            return [
-                branch.passed(edge)[at] if isinstance(branch, cf.Branch) else UNKNOWN
-                for branch in branches
-                for edge, target in enumerate(branch.successors)
-                if target is block
-            ]
-        if isinstance(op, func.Func):
-            return [Origin("noalias argument" if op.is_noalias(at) else "argument", value)]
-        if isinstance(op, Loop):
-            return [op.initial_values[at - 1], op.yielded[at - 1]]
-        if isinstance(op, scf.While) and block is op.before:
-            return [op.inits[at], op.after.terminator.operands[at]]
-        if isinstance(op, scf.While):
-            return [op.before.terminator.operands[at + 1]]
-        # The memref arguments of a launch are its workgroup and private memory.
-        return [Origin("allocation", value) if op.name == "gpu.launch" else UNKNOWN]
+    @cached_property
+    def _callees_free(self) -> bool:
+        called = {call.callee for call in self.module.find(func.Call)}
+        functions = (f for f in self.module.find(func.Func) if f.sym_name in called)
+        return any(function.find(memref.Dealloc) for function in functions)
 
     @cached_property
     def _has_globals(self) -> bool:

@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+from ssalab.dialects import affine, arith, func, scf
+from ssalab.dialects.arith.integers import SHIFTS
+from ssalab.dialects.elementwise import Elementwise
+from ssalab.dialects.memref.views import DimOf
+from ssalab.dialects.structured import Loop
 from ssalab.ir.core import Effect, Operation, Value
+from ssalab.ir.types import ScalarType, i1, index
+
+PARALLEL = ("scf.parallel", "affine.parallel", "gpu.launch")
+MAKE_POISON = ("ub.poison", "arith.fptosi", "arith.fptoui", *SHIFTS)
+POISON_FLAGS = {"overflowFlags", "isExact"}
 
 
 def all_effects(op: Operation) -> list[tuple[Effect, Value | None]]:
-    return (
-        [effect for inner in op.walk() for effect in inner.effects()]
-        if op.regions
-        else op.effects()
-    )
+    if not op.regions:
+        return op.effects()
+    return [effect for inner in op.walk() for effect in inner.effects()]
 
 
 def is_pure(op: Operation) -> bool:
@@ -20,11 +28,55 @@ def is_pure(op: Operation) -> bool:
 
 def is_speculatable(op: Operation) -> bool:
     """Whether it is safe to run where the program would not have run it."""
-    return is_pure(op) and not any(inner.may_fault() for inner in op.walk())
+    return is_pure(op) and not any(
+        inner.may_fault() or any(map(_may_be_poison, _decisive_operands(inner)))
+        for inner in op.walk()
+    )
+
+
+def _decisive_operands(op: Operation) -> list[Value]:
+    """The conditions, bounds and indices, where poison is a fault and not just passed on."""
+    if isinstance(op, scf.For):
+        return [op.lower, op.upper, op.step]
+    if isinstance(op, arith.Select) and not isinstance(op.result.type, ScalarType):
+        return [op.condition] if op.condition.type is i1 else []
+    if isinstance(op, Elementwise) or op.is_terminator:
+        return []
+    return [value for value in op.operands if value.type in (i1, index)]
+
+
+def _may_be_poison(value: Value, depth: int = 6) -> bool:
+    op = value.op
+    if op is None:
+        holder = value.block and value.block.parent
+        if isinstance(holder, func.Func):
+            return value.block is not holder.body
+        is_index = isinstance(holder, Loop) and value is holder.index
+        return not (is_index or (holder and holder.name in PARALLEL))
+    if op.name in MAKE_POISON or POISON_FLAGS & op.attributes.keys():
+        return True
+    if isinstance(op, Elementwise):
+        return depth == 0 or any(_may_be_poison(operand, depth - 1) for operand in op.operands)
+    return bool(op.operands or op.regions or op.effects()) and not isinstance(
+        op, DimOf | affine.Apply
+    )
+
+
+def must_run(op: Operation) -> bool:
+    """Whether it matters even if its results do not. This does not look inside its regions."""
+    may_never_end = isinstance(op, scf.While) or any(len(r.blocks) > 1 for r in op.regions)
+    is_symbol = op.is_isolated and not op.results
+    harmless = (Effect.READ, Effect.ALLOCATE)
+    return may_never_end or is_symbol or any(kind not in harmless for kind, _ in op.effects())
 
 
 def is_dead(op: Operation) -> bool:
     """Whether erasing it changes nothing that a correct program could notice."""
-    if op.is_terminator or op.is_isolated or any(result.uses for result in op.results):
+    if op.is_terminator or any(result.uses for result in op.results) or must_run(op):
         return False
-    return all(effect in (Effect.READ, Effect.ALLOCATE) for effect, _ in all_effects(op))
+    return not op.regions or not any(map(must_run, op.walk()))
+
+
+def surely_runs(loop: Operation) -> bool:
+    """Whether this is a loop that is known to make at least one trip."""
+    return isinstance(loop, Loop) and bool(loop.constant_range())

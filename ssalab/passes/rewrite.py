@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from ssalab.dialects.emitter import Emitter, ValueLike
-from ssalab.ir.core import OPERATIONS, Operation, SomeOp, Value
+from ssalab.ir.core import OPERATIONS, Block, Operation, SomeOp, Value
 from ssalab.ir.diagnostics import PassError, count, did_you_mean
 from ssalab.ir.python_source import caller_location
 from ssalab.passes.effects import is_dead
@@ -55,6 +55,8 @@ class Rewriter(Emitter):
             raise PassError(f"{message}, but is replaced with {len(given)}", op.location)
         for old, item in zip(op.results, given, strict=True):
             new = self.value(item, old.type)
+            if new is old:
+                raise PassError(f"{old} cannot be replaced with itself", op.location)
             if new.type != old.type:
                 raise PassError(
                     f"{old} is {old.type}, but its replacement is {new.type}", op.location
@@ -77,11 +79,20 @@ class Rewriter(Emitter):
         if self.before is op:
             self.before = op.next
         erased = op.walk()
-        # What they used may now be dead, and so may the operation around them.
+        # What they used may now be dead.
         self.worklist.update((v.op, None) for inner in erased for v in inner.operands if v.op)
         op.erase()
         for inner in erased:
             inner.detach()
+
+    def inline(self, block: Block, arguments: Sequence[Value] = ()) -> Sequence[Value]:
+        """Move the operations of `block` here, given `arguments`. Returns what it yields."""
+        for old, new in zip(block.arguments, arguments, strict=True):
+            self.replace_uses(old, new)
+            new.name = new.name or old.name
+        for op in block.ops[:-1]:
+            self.insert(op)
+        return block.terminator.operands
 
     def remark(self, op: Operation, message: str, help: str = "") -> None:
         self.remarks.add(op, message, help)

@@ -1,12 +1,36 @@
-"""canonicalize: many small simplifications, applied until none is left."""
+"""canonicalize: many small simplifications, applied until none is left.
+
+Each round applies the local patterns, and then the steps that look at a whole region. No step
+changes a result by even one bit, and none works out an operation that would fault.
+"""
 
 from __future__ import annotations
 
 from ssalab.dialects.builtin import Module
-from ssalab.passes.canonicalize import parallel, tensors, vectors
+from ssalab.passes.canonicalize import (
+    arithmetic,
+    branches,
+    control,
+    indexing,
+    memory,
+    parallel,
+    tensors,
+    vectors,
+)
+from ssalab.passes.canonicalize.constants import gather_constants
+from ssalab.passes.canonicalize.liveness import erase_dead_code, forward_joins
 from ssalab.passes.remarks import Remarks
 from ssalab.passes.rewrite import apply_patterns
 
+TOPICS = (arithmetic, control, indexing, memory, tensors, parallel, vectors)
+PATTERNS = [pattern for topic in TOPICS for pattern in topic.PATTERNS]
+MOST_ROUNDS = 10  # Two or three are the rule. A bound keeps the time linear.
+
 
 def run(module: Module, remarks: Remarks) -> None:
-    apply_patterns(module, [*tensors.PATTERNS, *parallel.PATTERNS, *vectors.PATTERNS], remarks)
+    for _ in range(MOST_ROUNDS):
+        apply_patterns(module, PATTERNS, remarks)
+        steps = (branches.simplify, gather_constants, forward_joins, erase_dead_code)
+        changes = [step(module) for step in steps]
+        if not any(changes):
+            break

@@ -1,0 +1,70 @@
+"""Removing what is computed, or carried around a loop, for nothing."""
+
+from __future__ import annotations
+
+from ssalab.ir.core import Operation, Value
+from ssalab.passes.effects import must_run
+from ssalab.passes.joins import Join, joins_of, remove_joins
+
+
+#   %r = scf.for ... iter_args(%x = %init) {         scf.for ... {
+#     use %x                                           use %init
+#     scf.yield %x                             =>    }
+#   }                                                use %init
+#   use %r
+def forward_joins(op: Operation) -> bool:
+    """Where a join can only ever receive one value, use that value. Returns whether any did."""
+    inner = [o for region in op.regions for block in region.blocks for o in block.ops if o.regions]
+    changed = sum(map(forward_joins, inner)) > 0
+    for join in joins_of(op):
+        values = set(join.sent) - set(join.receivers)
+        if len(values) == 1 and _is_visible(value := values.pop(), join, op):
+            for receiver in join.receivers:
+                changed |= bool(receiver.uses)
+                receiver.replace_uses_with(value)
+    return changed
+
+
+def _is_visible(value: Value, join: Join, op: Operation) -> bool:
+    # What every branch to a block passes is defined on every path to it, and so dominates it.
+    is_block_argument = any(sender.successors for sender, _ in join.senders)
+    return is_block_argument or not op.contains(value)
+
+
+def erase_dead_code(root: Operation) -> bool:
+    """Keep only what some effect depends on. Returns whether anything went.
+
+    Starting from what is needed also finds a sum that only its own next trip reads, although every
+    value in that circle has a use.
+    """
+    ops = root.walk()
+    joins = [join for op in ops if op.regions for join in joins_of(op)]
+    live = _find_live([op for op in ops if must_run(op)], joins)
+    dead_joins = [join for join in joins if join.receivers[0] not in live]
+    dead_ops = [op for op in ops if op not in live and op.parent in live]
+    remove_joins(dead_joins)
+    for op in dead_ops:
+        op.erase()
+    return bool(dead_joins or dead_ops)
+
+
+def _find_live(needed: list[Operation], joins: list[Join]) -> set[Operation | Value]:
+    join_of = {value: join for join in joins for value in join.receivers}
+    only_sent = {use for join in joins for use in join.senders}
+    live: set[Operation | Value] = set()
+    waiting: list[Operation | Value | None] = [*needed]
+    while waiting:
+        item = waiting.pop()
+        if item is None or item in live:
+            continue
+        live.add(item)
+        if isinstance(item, Value):
+            waiting.append(item.op)
+            if item in join_of:
+                waiting += [*join_of[item].receivers, *join_of[item].sent]
+        else:
+            waiting += [v for at, v in enumerate(item.operands) if (item, at) not in only_sent]
+            waiting.append(item.parent)
+            exits = (block.last for region in item.regions for block in region.blocks)
+            waiting += [exit for exit in exits if exit and exit.is_terminator]
+    return live

@@ -1,0 +1,141 @@
+"""Which element a load or a store touches, and whether two of them touch the same one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ssalab.dialects import affine, arith, memref
+from ssalab.dialects.affine.maps import is_valid, may_divide_badly
+from ssalab.dialects.emitter import Emitter
+from ssalab.dialects.memref.views import memref_type
+from ssalab.dialects.structured import Loop
+from ssalab.ir.affine import ONE, AffineExpr, AffineMap, Binary, Const, Dim
+from ssalab.ir.core import Operation, Value
+from ssalab.passes.affine_forms import is_small, simplified, substituted
+from ssalab.passes.lower_affine.expand import expand_map
+
+LoadOrStore = memref.Load | memref.Store | affine.Load | affine.Store
+
+
+@dataclass(frozen=True)
+class Index(AffineExpr):
+    """An index value that we cannot see into, as a term of an affine expression."""
+
+    value: Value
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One element of a memref. Two cells are equal if they are surely the same element."""
+
+    memory: Value | str  # A global goes by its name, as each get_global gives a new value.
+    subscripts: tuple[AffineExpr, ...]
+    buffer: Value = field(compare=False)
+    is_affine: bool = field(compare=False)
+
+    @staticmethod
+    def of(op: LoadOrStore) -> Cell:
+        if isinstance(op, memref.Load | memref.Store):
+            subscripts = [_expression(value) for value in op.indices]
+        else:
+            subscripts = substituted(op.map, [_expression(value) for value in op.inputs])
+        source = op.memref.op
+        memory = source.symbol if isinstance(source, memref.GetGlobal) else op.memref
+        return Cell(memory, tuple(subscripts), op.memref, op.name.startswith("affine."))
+
+    @property
+    def indices(self) -> list[Value]:
+        parts = (part for subscript in self.subscripts for part in subscript.walk())
+        return list(dict.fromkeys(part.value for part in parts if isinstance(part, Index)))
+
+    def is_apart_from(self, other: Cell) -> bool:
+        """Whether they are surely different elements, as m[%i] and m[%i + 1] are."""
+        if self.memory != other.memory:
+            return False
+        type = memref_type(self.buffer)
+        if type.layout and not (type.rank == 1 and type.strided.strides[0]):
+            return False  # With strides such as [1, 1], two subscripts can name one element.
+        gaps = (simplified(a - b) for a, b in zip(self.subscripts, other.subscripts, strict=True))
+        return any(isinstance(gap, Const) and gap.value != 0 for gap in gaps)
+
+    def is_in_bounds(self) -> bool:
+        sizes = self.buffer.type.shape
+        return all(map(_is_below, self.subscripts, sizes))
+
+    def load(self, b: Emitter) -> Value:
+        map, inputs = self._map()
+        if self._can_be_affine(b, map):
+            return b.make(affine.Load, self.buffer, inputs, map=map).result
+        return b.load(self.buffer, expand_map(b, map, inputs))
+
+    def store(self, b: Emitter, value: Value) -> Operation:
+        map, inputs = self._map()
+        if self._can_be_affine(b, map):
+            return b.make(affine.Store, value, self.buffer, inputs, map=map)
+        return b.make(memref.Store, value, self.buffer, expand_map(b, map, inputs))
+
+    def _map(self) -> tuple[AffineMap, list[Value]]:
+        inputs = self.indices
+
+        def renamed(expr: AffineExpr) -> AffineExpr:
+            if isinstance(expr, Binary):
+                return Binary(expr.kind, renamed(expr.left), renamed(expr.right))
+            return Dim(inputs.index(expr.value)) if isinstance(expr, Index) else expr
+
+        return AffineMap(len(inputs), 0, tuple(map(renamed, self.subscripts))), inputs
+
+    def _can_be_affine(self, b: Emitter, map: AffineMap) -> bool:
+        parts = [part for expr in map.results for part in expr.walk() if isinstance(part, Binary)]
+        return (
+            self.is_affine
+            and b.before is not None
+            and all(part.kind == "+" or isinstance(part.right, Const) for part in parts)
+            and all(is_small(expr) for expr in map.results)
+            and not may_divide_badly(map)
+            and all(is_valid(value, "dimension", b.before) for value in self.indices)
+        )
+
+
+def _expression(value: Value, depth: int = 4) -> AffineExpr:
+    """`value` in terms of the values that it is computed from."""
+    op, indices = value.op, _range_of(value)
+    if indices and not indices[1:]:  # the index of a loop that makes one trip
+        return Const(indices[0])
+    if (number := arith.constant_value(value)) is not None:
+        return Const(number)
+    if op is None or depth == 0:
+        return Index(value)
+    expr: AffineExpr = Index(value)
+    if op.name == "affine.apply" and isinstance(op, affine.Apply):
+        (expr,) = substituted(op.map, [_expression(v, depth - 1) for v in op.inputs])
+    elif op.name in ("arith.addi", "arith.subi", "arith.muli"):
+        a, b = (_expression(operand, depth - 1) for operand in op.operands)
+        expr = simplified({"arith.addi": a + b, "arith.subi": a - b, "arith.muli": a * b}[op.name])
+    return expr if is_small(expr) else Index(value)
+
+
+def _range_of(value: Value) -> range | None:
+    loop = value.block and value.block.parent
+    return loop.constant_range() if isinstance(loop, Loop) and value is loop.index else None
+
+
+def _is_below(subscript: AffineExpr, size: int | None) -> bool:
+    """Whether 0 <= subscript < size, judging by the ranges of the loops whose indices it uses."""
+    least = most = 0
+    for term, factor in subscript.linear_terms().items():
+        values = _range_of(term.value) if isinstance(term, Index) else term == ONE and range(1, 2)
+        if not values:
+            return False
+        least += min(factor * values[0], factor * values[-1])
+        most += max(factor * values[0], factor * values[-1])
+    return size is not None and least >= 0 and most < size
+
+
+def group_by_cell(ops: Sequence[Operation]) -> dict[Cell, list[Operation]]:
+    """The loads and stores among `ops`, in order, by the element that they touch."""
+    cells: dict[Cell, list[Operation]] = {}
+    for op in ops:
+        if isinstance(op, LoadOrStore):
+            cells.setdefault(Cell.of(op), []).append(op)
+    return cells
