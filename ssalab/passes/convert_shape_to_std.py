@@ -1,0 +1,84 @@
+"""convert-shape-to-std: shape operations become tensor, scf and arith ones."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ssalab.dialects import scf, shape, tensor
+from ssalab.dialects.builtin import Module
+from ssalab.ir.core import Block, Region, Value
+from ssalab.ir.types import MemRefType, TensorType, index
+from ssalab.passes.remarks import Remarks
+from ssalab.passes.rewrite import Rewriter, apply_patterns, pattern
+
+
+#                                %rank = tensor.rank %t
+#                                %s = tensor.generate %rank {
+#  %s = shape.shape_of %t   =>   ^bb0(%axis: index):
+#                                  %size = tensor.dim %t, %axis
+#                                  tensor.yield %size
+#                                }
+@pattern("shape.shape_of")
+def lower_shape_of(op: shape.ShapeOf, b: Rewriter) -> None:
+    source = op.source
+    type = TensorType((source.type.rank if source.type.ranked else None,), index)
+    if type.shape == (0,):  # A 0-d tensor has no size that tensor.dim could be asked for.
+        extents = b.make(tensor.FromElements, [], types=[type]).result
+    else:
+        dialect = "memref" if isinstance(source.type, MemRefType) else "tensor"
+        sizes = (
+            [] if source.type.ranked else [_named(b.op(f"{dialect}.rank", source).result, "rank")]
+        )
+        body = Block([index], location=op.location)
+        extents = b.make(tensor.Generate, sizes, types=[type], regions=[Region([body])]).result
+        with b.inside(body):
+            b.make(tensor.Yield, _named(b.dim(source, _named(body.arguments[0], "axis")), "size"))
+    if type != op.result.type:
+        extents = b.make(tensor.Cast, extents, types=[op.result.type]).result
+    b.replace(op, extents)
+
+
+#  %r = shape.reduce(%s, %init) {        %r = scf.for %axis = 0 to dim(%s) iter_args(%acc = %init) {
+#  ^bb0(%axis, %size, %acc):       =>      %size = tensor.extract %s[%axis]
+#    BODY                                  BODY
+#    shape.yield %next                     scf.yield %next
+#  }                                     }
+@pattern("shape.reduce")
+def lower_reduce(op: shape.Reduce, b: Rewriter) -> None:
+    loop, size = _loop_over_extents(b, op.shape, op.inits)
+    for old, new in zip(op.body.arguments, [loop.index, size, *loop.iter_args], strict=True):
+        old.replace_uses_with(_named(new, old.name))
+    *steps, ending = op.body.ops
+    for step in steps:
+        loop.body.insert(step, loop.body.terminator)
+    loop.body.terminator.set_operands(ending.operands)
+    b.replace(op, loop.results)
+
+
+@pattern("shape.num_elements")
+def lower_num_elements(op: shape.NumElements, b: Rewriter) -> None:
+    loop, size = _loop_over_extents(b, op.shape, [b.constant(1)])
+    with b.inside(loop.body, loop.body.terminator):
+        loop.body.terminator.set_operands([b.muli(_named(loop.iter_args[0], "product"), size)])
+    b.replace(op, loop.results)
+
+
+def _loop_over_extents(
+    b: Rewriter, extents: Value, inits: Sequence[Value]
+) -> tuple[scf.For, Value]:
+    """A loop that yields nothing yet, and the size that it reads on each trip."""
+    with b.for_(0, b.dim(extents), iter_args=inits) as loop:
+        size = b.make(tensor.Extract, extents, [_named(loop.index, "axis")]).result
+    return loop, _named(size, "size")
+
+
+def _named(value: Value, name: str | None) -> Value:
+    value.name = name
+    return value
+
+
+PATTERNS = [lower_shape_of, lower_reduce, lower_num_elements]
+
+
+def run(module: Module, remarks: Remarks) -> None:
+    apply_patterns(module, PATTERNS, remarks, erase_dead=False)
