@@ -1,0 +1,12 @@
+"""An instructor's tools, on top of nbgrader: `ssalab assign`, `ssalab grade` and `configure`."""
+
+from importlib.util import find_spec
+
+from ssalab.ir.diagnostics import Error
+
+if find_spec("nbgrader") is None:
+    raise Error("this needs nbgrader", help='install it with: pip install "ssalab[instructor]"')
+
+from ssalab.grading.batch.assigning import assign
+
+__all__ = ["assign"]

@@ -1,0 +1,237 @@
+"""An exercise whose answer is a program: it is judged by behaviour, structure and cost."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ssalab.dialects.builtin import Module, parse
+from ssalab.dialects.func import Func
+from ssalab.engines.interpreter import OperationLimitError, Run, interpret
+from ssalab.grading.answers import entry_of, keep_only_reachable, module_of
+from ssalab.grading.cases import Case, Setting, cases_for
+from ssalab.grading.comparing import agree, first_difference, shown, situation
+from ssalab.grading.feedback import Finding
+from ssalab.grading.inputs import as_input
+from ssalab.grading.rules import Cost, Rule
+from ssalab.grading.search import Cases
+from ssalab.grading.specification import Effort, Specification, Wrong
+from ssalab.ir.diagnostics import ArgumentError, Error, commas, count
+from ssalab.ir.types import MemRefType, Type, VectorType, shapes_agree
+
+Runner = Callable[[Case], tuple[Run, list[Any]]]
+
+
+@dataclass(kw_only=True, eq=False)
+class Interpreted(Specification):
+    """The options of every exercise that runs a program. docs/teaching.md describes them."""
+
+    rules: Sequence[Rule | Cost] = ()
+    settings: Sequence[Setting] = ({},)
+    tolerance: float | Callable[..., Any] = 0.0
+    signed_zeros: bool = False
+    may_use: Sequence[str] = ()
+    max_operations: int = 100_000
+    max_elements: int = 50_000
+
+    @property
+    def structure_rules(self) -> list[Rule]:
+        return [rule for rule in self.rules if isinstance(rule, Rule)]
+
+    @property
+    def cost_rules(self) -> list[Cost]:
+        return [rule for rule in self.rules if isinstance(rule, Cost)]
+
+    def runner(self, module: Module, name: str) -> Runner:
+        """A function that runs @name on a case, and also returns the arguments as they are left."""
+        programs: dict[str, Any] = {}
+        limits: Setting = {"max_operations": self.max_operations, "max_elements": self.max_elements}
+
+        def run(case: Case) -> tuple[Run, list[Any]]:
+            if (key := repr(case.setting)) not in programs:
+                programs[key] = interpret(module, **{**limits, **case.setting})[name]
+            arguments = case.fresh_arguments()
+            return programs[key].record(*arguments), arguments
+
+        return run
+
+    def closeness(self, case: Case) -> dict[str, Any]:
+        """The options of `agree` for this case."""
+        if callable(self.tolerance):
+            slack, relative = call_on(case, self.tolerance)[0], 0.0
+        else:
+            slack = relative = self.tolerance
+        return {"slack": slack, "relative": relative, "signed_zeros": self.signed_zeros}
+
+
+@dataclass(eq=False)
+class Exercise(Interpreted):
+    """The answer must return what `expect` returns, and leave in each memref what it leaves."""
+
+    inputs: Sequence[Any]
+    expect: Callable[..., Any] | None = None
+    accept: Callable[..., bool | str] | None = None
+    returns: str | None = None
+    function: str = ""
+    mistakes: Sequence[tuple[Callable[..., Any], str]] = ()
+    count: int = 40
+    _cases: dict[int, Cases[Case]] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self.inputs = [as_input(each) for each in self.inputs]
+        if self.expect is None and self.accept is None:
+            raise ArgumentError("an exercise needs expect=, or accept=, to tell right from wrong")
+
+    def cases(self, seed: int) -> Cases[Case]:
+        if seed not in self._cases:
+            self._cases[seed] = cases_for(self.inputs, self.settings, self.count, seed)
+        return self._cases[seed]
+
+    def findings(self, answer: Any, effort: Effort) -> list[Finding]:
+        module = module_of(answer, self.may_use)
+        function = entry_of(module, self.function)
+        keep_only_reachable(module, function)
+        self._require_signature(function)
+        run, names = self.runner(module, function.sym_name), argument_names(function)
+        cases, passed = self.cases(effort.seed), []
+
+        def test(case: Case) -> None:
+            passed.append((case, self._require_behaviour(case, run, names)))
+
+        try:
+            tried = count(cases.require(test, effort), "input")
+        except Wrong as wrong:
+            wrong.finding.message += self._known_mistake(cases.corners, run, names)
+            return [wrong.finding, *self._structure(module)]
+        behaviour = Finding("Behaviour", True, f"Right on {tried}.")
+        return [behaviour, *self._structure(module), *self._cost(passed, names)]
+
+    def _require_signature(self, function: Func) -> None:
+        takes, gives = function.function_type.inputs, commas(function.function_type.results)
+        wanted = [each.type for each in self.inputs]
+        if len(takes) != len(wanted) or not all(map(_fits, takes, wanted)):
+            asked = commas(type or "..." for type in wanted)
+            message = f"@{function.sym_name} should take `({asked})`, not `({commas(takes)})`."
+            raise Wrong(message, aspect="Answer")
+        if self.returns is not None and gives.replace(" ", "") != self.returns.replace(" ", ""):
+            message = f"@{function.sym_name} should return `({self.returns})`, not `({gives})`."
+            raise Wrong(message, aspect="Answer")
+
+    def _require_behaviour(self, case: Case, runner: Runner, names: list[str]) -> Run:
+        try:
+            run, left = runner(case)
+        except Error as error:
+            raise Wrong(f"{situation(case, names)} it cannot be run.", ("", str(error))) from None
+        if run.error is not None:
+            raise Wrong(f"{situation(case, names)} {failure_of(run)}.", ("", str(run.error)))
+        if self.expect and (problem := self._difference(self.expect, case, run, left, names)):
+            raise Wrong(f"{situation(case, names)} {problem}")
+        verdict = call_on(case, self.accept, run.result)[0] if self.accept else True
+        if isinstance(verdict, str) or not verdict:
+            reason = verdict or "That is not right."
+            raise Wrong(f"{situation(case, names)} you return {shown(run.result)}. {reason}")
+        return run
+
+    def _known_mistake(self, cases: Sequence[Case], runner: Runner, names: list[str]) -> str:
+        """One failing input fits many mistakes, so a mistake is named only if all inputs fit it."""
+
+        def fits(model: Callable[..., Any], case: Case) -> bool:
+            try:
+                run, left = runner(case)
+            except Error:
+                return False
+            return run.error is None and not self._difference(model, case, run, left, names)
+
+        for model, explanation in self.mistakes:
+            if all(fits(model, case) for case in cases):
+                return f" {explanation}"
+        return ""
+
+    def _difference(
+        self, model: Callable[..., Any], case: Case, run: Run, left: list[Any], names: list[str]
+    ) -> str:
+        """How the answer's result and memory differ from those of `model`, if they do."""
+        expected, should_be_left = call_on(case, model)
+        result, closeness = run.result, self.closeness(case)
+        if not agree(result, expected, **closeness):
+            detail = first_difference(result, expected, **closeness)
+            return f"you return {shown(result)}, and it should be {shown(expected)}.{detail}"
+        for each, name, found, wanted in zip(self.inputs, names, left, should_be_left, strict=True):
+            is_compared = isinstance(each.type, MemRefType) and not each.scratch
+            if is_compared and not agree(found, wanted, **closeness):
+                detail = first_difference(found, wanted, **closeness)
+                return (
+                    f"you leave {name} = {shown(found)}, and it should be {shown(wanted)}.{detail}"
+                )
+        return ""
+
+    def _structure(self, module: Module) -> list[Finding]:
+        complaints = [rule.broken_by(module) for rule in self.structure_rules]
+        return verdict_on("Structure", complaints, "It is built as the exercise asks.")
+
+    def _cost(self, runs: list[tuple[Case, Run]], names: list[str]) -> list[Finding]:
+        def complaint(rule: Cost) -> str | None:
+            # Waste shows best on the largest input, and not on the smallest.
+            for case, run in sorted(runs, key=lambda pair: -getattr(pair[1].counts, rule.what)):
+                allowed = call_on(case, rule.at_most)[0] if callable(rule.at_most) else rule.at_most
+                if excess := rule.excess(run.counts, allowed):
+                    return f"{situation(case, names)} {excess}"
+            return None
+
+        return verdict_on(
+            "Cost", list(map(complaint, self.cost_rules)), "It does no needless work."
+        )
+
+
+def verdict_on(aspect: str, complaints: Sequence[str | None], praise: str) -> list[Finding]:
+    """The first complaint, or the praise, or nothing if the exercise has no such rules."""
+    complaint = next(filter(None, complaints), None)
+    return [Finding(aspect, complaint is None, complaint or praise)] if complaints else []
+
+
+def call_on(case: Case, function: Callable[..., Any], *first: Any) -> tuple[Any, list[Any]]:
+    """Call a part of a specification, which gets any setting that it has a parameter for."""
+    wanted = _parameters(function) if case.setting else ()
+    options = {key: value for key, value in case.setting.items() if key in wanted}
+    arguments = case.fresh_arguments()
+    with np.errstate(all="ignore"):
+        return function(*first, *arguments, **options), arguments
+
+
+def _parameters(function: Callable[..., Any]) -> Sequence[str]:
+    try:
+        return list(inspect.signature(function).parameters)
+    except ValueError:  # Some of NumPy's functions have no signature.
+        return []
+
+
+def same_as(text: str) -> Callable[..., Any]:
+    """An `expect` that runs the given program, for an exercise that asks to rewrite it."""
+    return lambda *arguments, vscale=1: _interpreted(text, vscale)(*arguments)
+
+
+@cache
+def _interpreted(text: str, vscale: int) -> Callable[..., Any]:
+    module = parse(text)
+    return interpret(module, vscale=vscale)[entry_of(module).sym_name]
+
+
+def failure_of(run: Run) -> str:
+    is_endless = isinstance(run.error, OperationLimitError)
+    return "it does not finish" if is_endless else "it stops with an error"
+
+
+def argument_names(function: Func) -> list[str]:
+    return [f"%{value.name or f'arg{at}'}" for at, value in enumerate(function.arguments)]
+
+
+def _fits(found: Type, wanted: Type | None) -> bool:
+    if wanted is None or isinstance(wanted, VectorType):
+        return wanted in (None, found)
+    is_alike = type(found) is type(wanted) and found.element is wanted.element
+    return is_alike and found.ranked == wanted.ranked and shapes_agree(found, wanted)
