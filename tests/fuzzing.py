@@ -14,14 +14,13 @@ from ssalab.passes.pipeline import PASSES, passes_of
 from tests.support import ROOT, SHARED, pieces
 
 TOKEN = re.compile(r'\s+|[%^@#!]?[A-Za-z_][\w.]*(?<!x)|[%^]?\d+(?:\.\d+)?|"[^"\n]*"|->|.')
-TYPES = (
-    "i1 i3 i8 i32 i64 index f16 bf16 f32 f64 memref<f32> memref<*xf32> memref<0xi8> tensor<?xf32>"
-)
-TYPES += " tensor<*xi32> tensor<f32> vector<f32> vector<[3]xi1> vector<2x2xf32> ()->()"
+TYPES = "i1 i3 i8 i32 i64 index f16 bf16 f32 f64 memref<f32> memref<*xf32> memref<0xi8>"
+TYPES += " tensor<?xf32> tensor<*xi32> tensor<f32>"
+TYPES += " vector<f32> vector<[3]xi1> vector<2x2xf32> ()->()"
 NUMBERS = "0 1 2 3 -1 7 65 1.5 ? 4294967296 9223372036854775807 -9223372036854775808 0x7FC00000"
 STRAYS = [*'{}()[]<>,:=%^@#!"\\*-\n\0é\u201c', "...", "unit", "true", "dense<>", "[]", "{}", "@f"]
 PIPELINES = [
-    "builtin.module(func.func(affine-parallelize{parallel-reductions}, lower-affine, canonicalize))",
+    "builtin.module(func.func(affine-parallelize{parallel-reductions},lower-affine,canonicalize))",
     "scf-parallel-loop-tiling{parallel-loop-tile-sizes=4,2},affine-loop-unroll{unroll-factor=2}",
     "vectorize-loops{width=4 scalable interleave=2 reassociate},lower-vector-rank{strategy=memory}",
 ]

@@ -8,6 +8,7 @@ from ssalab.dialects.base import Op
 from ssalab.dialects.func import Func
 from ssalab.dialects.properties import Instance
 from ssalab.ir.attributes import SymbolRef
+from ssalab.ir.collector import collector_paused
 from ssalab.ir.core import Block, Operation, Region
 from ssalab.ir.diagnostics import ArgumentError, Diagnostic, Source, commas, did_you_mean
 from ssalab.ir.verifier import symbol_table, verify
@@ -91,6 +92,7 @@ class Module(Op):
         return parse, (str(self),)  # pickle would recurse once for each operation in a block
 
 
+@collector_paused()
 def parse(text: str, filename: str = "<input>", first_line: int = 1) -> Module:
     """Read and verify MLIR text. Messages call it `filename`, and count from `first_line`."""
     if not isinstance(text, str):

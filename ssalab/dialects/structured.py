@@ -87,10 +87,14 @@ class Loop(Structured):
         terminator.require_match(terminator.operands, types, "the loop's iter_args are", advice)
 
     def advice_to_carry_out(self, value: Value) -> str:
-        if value is self.index:
+        # The loop itself is not verified yet, so its body may have any shape.
+        body = value.block or Block()
+        index, iter_args = body.arguments[:1], body.arguments[1:]
+        yielded = body.last.operands if body.last and body.last.is_terminator else ()
+        if value in index:
             return "the index exists only during a trip. To keep it, yield it through iter_args"
-        if value in self.iter_args or value in self.yielded:
-            position = (self.iter_args if value in self.iter_args else self.yielded).index(value)
+        if value in iter_args or value in yielded:
+            position = (iter_args if value in iter_args else yielded).index(value)
             if position < len(self.results):
                 result = name_of(self.results[position], "")
                 return f"the loop yields its last value already: use the loop's result {result}"
@@ -172,7 +176,8 @@ class Conditional(Structured):
         )
 
     def advice_to_carry_out(self, value: Value) -> str:
-        if value.block and value in value.block.terminator.operands:
+        last = value.block.last if value.block else None
+        if last and last.is_terminator and value in last.operands:
             return f"the {self.name} yields it already: use the {self.name}'s result"
         if self.location.source.is_python:
             return (

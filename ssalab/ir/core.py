@@ -114,6 +114,11 @@ class Operation:
         return self.block.parent if self.block else None
 
     @property
+    def is_definition(self) -> bool:
+        """Whether this is a function or a module, whose value names are all its own."""
+        return self.is_isolated and not self.results
+
+    @property
     def body(self) -> Block:
         """The first block of the first region."""
         return self.regions[0].blocks[0]

@@ -86,7 +86,7 @@ class _Verifier:
             if op.is_terminator:
                 raise mistakes.code_after_terminator(op)
         if block.last is None or not block.last.is_terminator:
-            if parent.is_isolated:
+            if parent.is_definition:
                 return  # A function's missing return is its last mistake, so it is reported last.
             raise mistakes.missing_terminator(parent, block)
         block.last.verify_structure()

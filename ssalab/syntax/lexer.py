@@ -17,13 +17,14 @@ from ssalab.ir.diagnostics import Diagnostic, Location, ParseError, Source, Unsu
 T = TypeVar("T")
 
 # Text from a web page brings no-break spaces, zero-width marks and Markdown fences with it.
-_SKIPPED = r"(?:[\s\0\u200b\ufeff]++|//[^\n]*+|(?:```|~~~)[^\n]*+)*+"
+_SPACE = r"[\s\0\u200b\ufeff]*+"
+_SKIPPED = rf"{_SPACE}(?:(?://|```|~~~)[^\n]*+{_SPACE})*+"
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _NAME = r"(?:[0-9]++|[A-Za-z_$.-][A-Za-z0-9_$.-]*+)"
 _WORD = r"[A-Za-z_][A-Za-z0-9_$.]*+"
 _NUMBER = r"0x[0-9a-fA-F]++|[0-9]++(?:\.[0-9]*+(?:[eE][-+]?[0-9]++)?)?"
 _TOKEN = re.compile(
-    rf"{_SKIPPED}(%{_NAME}(?:#[0-9]++)?|{_WORD}|{_NUMBER}|->|[#!^]{_NAME}"
+    rf"{_SKIPPED}([,:=]|%{_NAME}(?:#[0-9]++)?|{_WORD}|{_NUMBER}|->|[#!^]{_NAME}"
     rf"|@?{_STRING}|@{_WORD}|\.\.\.|.|$)"
 )
 _ESCAPE = re.compile(rb"\\([0-9a-fA-F]{2}|.)")
@@ -59,10 +60,9 @@ class Lexer:
     def advance(self) -> str:
         """Move to the next token, and return the one that was current."""
         passed = self.token
-        self.previous_end = self.end
         match = _TOKEN.match(self.text, self.end)
         assert match is not None
-        self.token = match[1]
+        self.token, self.previous_end = match[1], self.end
         self.start, self.end = match.span(1)
         return passed
 

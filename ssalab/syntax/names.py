@@ -72,7 +72,7 @@ class Names:
                 self._text[argument] = "%" + space.claim(argument.name, "arg")
             for op in block.ops:
                 self._name_results(op, space)
-                if op.is_isolated:
+                if op.is_definition:
                     self._name_isolated(op)
                 elif name_ahead:
                     later += op.regions

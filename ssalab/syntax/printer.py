@@ -27,7 +27,7 @@ class Printer:
     """Prints parts of the program that `root` is in. `out[value]` is a value's or block's name."""
 
     def __init__(self, root: Operation, generic: bool = False) -> None:
-        self.names = Names(next((op for op in (root, *root.ancestors()) if op.is_isolated), root))
+        self.names = Names(next((op for op in (root, *root.ancestors()) if op.is_definition), root))
         self.generic = generic
         self.indent = ""
 

@@ -1,0 +1,20 @@
+"""Pauses Python's cycle collector while a program is being built.
+
+Nothing that the parser or a copy makes is garbage, yet the collector would walk all of it again and
+again as it grows. That is a third of the time for a large program.
+"""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
