@@ -42,6 +42,11 @@ class Poison:
     __bool__ = __index__ = __float__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __and__ = __mod__ = _refuse
 
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("_") or name in self.__slots__:  # NumPy and copy probe for these.
+            raise AttributeError(name)
+        raise self.fault("used as a memref or a tensor")
+
     def __repr__(self) -> str:
         return "poison"
 
