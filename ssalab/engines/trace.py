@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ssalab.dialects.machine import Buffer
 from ssalab.ir import limits
 from ssalab.ir.core import Block, Operation, Value
+
+KEPT_ELEMENTS = 32  # of each buffer
 
 
 class Access(NamedTuple):
@@ -27,6 +32,7 @@ class Step:
     defined: dict[Value, Any]  # its results, or the block's arguments
     depth: int  # how many calls are under way
     accesses: list[Access]
+    contents: dict[object, Any]  # by cell: the first elements of each buffer in `defined`
 
 
 @dataclass
@@ -46,6 +52,17 @@ class Trace:
             self.is_cut = True
             return
         defined = at.arguments if isinstance(at, Block) else at.results
-        step = Step(at, operands, dict(zip(defined, values, strict=True)), depth, self._accesses)
-        self.steps.append(step)
+        contents = {
+            buffer.cell(indices): buffer.data.item(indices)
+            for buffer in values
+            if isinstance(buffer, Buffer)
+            for indices in kept_indices(buffer)
+        }
+        named = dict(zip(defined, values, strict=True))
+        self.steps.append(Step(at, operands, named, depth, self._accesses, contents))
         self._accesses = []
+
+
+def kept_indices(buffer: Buffer) -> list[tuple[int, ...]]:
+    first = (min(size, KEPT_ELEMENTS) for size in buffer.shape)
+    return list(islice(np.ndindex(*first), KEPT_ELEMENTS))

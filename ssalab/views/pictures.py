@@ -8,8 +8,11 @@ hand, so its `text` holds the facts: the nodes and edges, or the data.
 from __future__ import annotations
 
 import io
+import os
 from base64 import b64encode
+from functools import cache
 from html import escape
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import graphviz
@@ -58,7 +61,21 @@ def label(text: str, left: bool = False) -> str:
     return safe
 
 
+@cache
+def _load_fonts_quietly() -> None:
+    """On the first layout, the wheel's Fontconfig warns on stderr about newer system settings."""
+    stderr = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            pygraphviz.AGraph(string="digraph { a }").draw(format="svg", prog="dot")
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+
+
 def graph_svg(graph: Any) -> str:
+    _load_fonts_quietly()
     svg: str = pygraphviz.AGraph(string=graph.source).draw(format="svg", prog="dot").decode()
     # These fonts are as wide as Courier, which the layout allowed for, and easier to read.
     return svg.replace('"Courier,monospace"', '"Menlo,DejaVu Sans Mono,Consolas,monospace"')
