@@ -62,11 +62,12 @@ def fold_cast(op: tensor.Cast, rewriter: Rewriter) -> None:
     earlier, wanted = op.source.op, op.result.type
     if op.source.type == wanted:
         rewriter.replace(op, op.source)
-    elif isinstance(earlier, tensor.Cast) and not earlier.may_fault():
-        if shapes_agree(earlier.source.type, wanted):
-            op.set_operand(0, earlier.source)
-            rewriter.changed(op)
-            rewriter.worklist[earlier] = None
+    elif (
+        isinstance(earlier, tensor.Cast)
+        and not earlier.may_fault()
+        and shapes_agree(earlier.source.type, wanted)
+    ):
+        rewriter.replace(op, rewriter.make(tensor.Cast, earlier.source, types=[wanted]).result)
 
 
 def _flat_position(indices: list[Value], type: Type) -> int | None:

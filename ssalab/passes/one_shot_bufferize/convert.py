@@ -118,7 +118,7 @@ class Converter:
                 number += 1
             self.taken_names.add(name)
             self.globals[elements] = name
-            function = [around for around in op.ancestors() if around.parent is self.module][0]
+            function = next(around for around in op.ancestors() if around.parent is self.module)
             Emitter(self.module.body, function, op.location).make(
                 memref.Global,
                 sym_name=name,
