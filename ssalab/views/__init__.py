@@ -1,7 +1,29 @@
 """Things to look at in a notebook: code, tables, pictures and steppers."""
 
+from ssalab.views.control_flow import cfg, dominators
+from ssalab.views.data_flow import def_use
+from ssalab.views.diffs import diff, step_passes
+from ssalab.views.execution import step_run, trips
 from ssalab.views.measure import counts_table, timings
+from ssalab.views.scopes import regions
 from ssalab.views.view import code, side_by_side, stack, table, varies
 from ssalab.views.widgets import slider
 
-__all__ = ["code", "counts_table", "side_by_side", "slider", "stack", "table", "timings", "varies"]
+__all__ = [
+    "cfg",
+    "code",
+    "counts_table",
+    "def_use",
+    "diff",
+    "dominators",
+    "regions",
+    "side_by_side",
+    "slider",
+    "stack",
+    "step_passes",
+    "step_run",
+    "table",
+    "timings",
+    "trips",
+    "varies",
+]

@@ -77,7 +77,8 @@ def _load_fonts_quietly() -> None:
 def graph_svg(graph: Any) -> str:
     _load_fonts_quietly()
     svg: str = pygraphviz.AGraph(string=graph.source).draw(format="svg", prog="dot").decode()
-    # These fonts are as wide as Courier, which the layout allowed for, and easier to read.
+    # The browser's font is not the one that was measured, so the text is given some slack.
+    svg = svg.replace('font-size="10.00"', 'font-size="9.5"')
     return svg.replace('"Courier,monospace"', '"Menlo,DejaVu Sans Mono,Consolas,monospace"')
 
 

@@ -1,0 +1,156 @@
+"""Pictures of blocks: the control-flow graph and the dominator tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from ssalab.dialects.builtin import Module
+from ssalab.dialects.cf import Branch
+from ssalab.ir.core import Block, Operation
+from ssalab.ir.diagnostics import ArgumentError, commas
+from ssalab.ir.dominance import DominatorTree
+from ssalab.passes.pipeline import require_module, transform
+from ssalab.syntax.printer import Printer
+from ssalab.views.graphs import (
+    Drawing,
+    box,
+    cell,
+    clipped,
+    for_each,
+    functions_of,
+    name_of,
+    that_fit,
+)
+from ssalab.views.pictures import digraph, label, pale
+from ssalab.views.view import BLUE, GREEN, ORANGE, View, side_by_side
+
+BLOCK_LINES = 40
+EDGE_LINES = 12
+Marks = Mapping[Block, tuple[str, str]]  # for some blocks, a few words and a colour
+
+
+def cfg(module: Module, function: str | None = None) -> View:
+    """Each block, and each jump with the values that it passes. Loops and ifs are lowered first."""
+    functions = functions_of(with_blocks(module), function)
+    return for_each(functions, lambda found: cfg_drawing(found).view())
+
+
+def cfg_graph(module: Module, function: str | None = None) -> object:
+    """The `graphviz.Digraph` of one function's CFG, or of all in clusters, to write to a file."""
+    whole = digraph()
+    for number, found in enumerate(functions_of(with_blocks(module), function)):
+        drawing = cfg_drawing(found, prefix=f"f{number}")
+        drawing.graph.name = f"cluster{number}"
+        drawing.graph.attr(label=label(drawing.cut), color="#cccccc")
+        whole.subgraph(drawing.graph)
+    return whole
+
+
+def with_blocks(module: Module) -> Module:
+    require_module(module)
+    is_structured = any(op.name.startswith(("scf.", "affine.")) for op in module.walk())
+    return transform(module, "lower-affine,convert-scf-to-cf") if is_structured else module
+
+
+def cfg_drawing(
+    function: Operation, marks: Marks | None = None, code: bool = True, prefix: str = ""
+) -> Drawing:
+    out, graph, facts = Printer(function), digraph(), []
+    blocks, cut = that_fit(function.regions[0].blocks, "blocks")
+    ids = {block: f"{prefix}b{number}" for number, block in enumerate(blocks)}
+    for block in blocks:
+        words, colour = (marks or {}).get(block, ("", BLUE))
+        title = _title(block, out, code) + (f"  [{words}]" if words and code else "")
+        body = _body(block, out) if code else [words] * bool(words)
+        cells = [cell([title], pale(colour, 0.35 if words else 0.16))] + [cell(body)] * bool(body)
+        graph.node(ids[block], f"<{box(cells, border=2 if words else 1)}>", shape="plain", style="")
+        facts += [title, *(f"  {line}" for line in body)]
+    tree = DominatorTree(function.regions[0])
+    for block in blocks:
+        for target, lines in _edges(block, out):
+            if target in ids:
+                goes_back = tree.is_reachable(block) and tree.dominates(target, block)
+                text = label("\n".join(f" {line} " for line in lines if code), left=True)
+                style = "dashed" if goes_back else "solid"
+                graph.edge(ids[block], ids[target], text if lines and code else None, style=style)
+                facts.append(f"{_name(block, out)} -> {out[target]} {commas(lines)}".rstrip())
+    return Drawing(graph, f"The control-flow graph of {name_of(function)}", facts, cut)
+
+
+def _name(block: Block, out: Printer) -> str:
+    is_entry = block.region is not None and block is block.region.blocks[0]
+    return "entry" if is_entry and not block.label else out[block]
+
+
+def _title(block: Block, out: Printer, with_arguments: bool) -> str:
+    name = _name(block, out)
+    if not with_arguments:
+        return name
+    if name == "entry" and block.parent:
+        return f"{name_of(block.parent)}({out.arguments(block.arguments)})"
+    return out.label(block).removesuffix(":")
+
+
+def _body(block: Block, out: Printer) -> list[str]:
+    *ops, last = block.ops
+    lines = [line for op in ops[:BLOCK_LINES] for line in out.operation(op).split("\n")]
+    if max(len(ops), len(lines)) > BLOCK_LINES:
+        lines[BLOCK_LINES:] = [f"... cut here: this block has {len(ops) + 1:,} operations"]
+    if not isinstance(last, Branch):
+        return [*lines, *out.operation(last).split("\n")]
+    condition = [out[last.operands[0]]] if len(last.successors) > 1 else []
+    return [*lines, f"{last.name} {commas([*condition, *(out[b] for b in last.successors)])}"]
+
+
+def _edges(block: Block, out: Printer) -> Iterator[tuple[Block, list[str]]]:
+    """Each successor, with the condition and the assignments that belong on the arrow to it."""
+    last = block.terminator
+    for edge, target in enumerate(last.successors):
+        lines = [("true", "false")[edge]] if len(last.successors) == 2 else []
+        passed = last.passed(edge) if isinstance(last, Branch) else []
+        pairs = zip(target.arguments, passed, strict=False)
+        lines += [clipped(f"{out[argument]} = {out[value]}") for argument, value in pairs]
+        yield target, lines[:EDGE_LINES] + ["..."] * (len(lines) > EDGE_LINES)
+
+
+def dominators(module: Module, function: str | None = None, block: str | None = None) -> View:
+    """The CFG beside its dominator tree, with frontiers. `block` marks what that one dominates."""
+
+    def draw(found: Operation) -> View:
+        tree = DominatorTree(found.regions[0])
+        marks = {} if block is None else _marks(found, tree, block)
+        flow = cfg_drawing(found, marks, code=False).view()
+        return side_by_side({"Control flow": flow, "Dominator tree": _tree(found, tree, marks)})
+
+    return for_each(functions_of(with_blocks(module), function), draw)
+
+
+def _marks(function: Operation, tree: DominatorTree, name: str) -> Marks:
+    out = Printer(function)
+    by_name = {_name(block, out).removeprefix("^"): block for block in tree.preorder}
+    chosen = by_name.get(str(name).removeprefix("^"))
+    if chosen is None:
+        message = f"{name_of(function)} has no reachable block {name}"
+        raise ArgumentError(message, note=f"it has {commas(list(by_name)[:10])}")
+    marks = {b: ("dominated", GREEN) for b in tree.preorder if tree.dominates(chosen, b)}
+    marks |= dict.fromkeys(tree.frontiers()[chosen], ("frontier", ORANGE))
+    words = "this block" + ", frontier" * (marks[chosen][0] == "frontier")
+    return marks | {chosen: (words, GREEN)}
+
+
+def _tree(function: Operation, tree: DominatorTree, marks: Marks) -> View:
+    out, graph, facts = Printer(function), digraph(), []
+    blocks, cut = that_fit(tree.preorder, "blocks")
+    ids = {block: f"b{number}" for number, block in enumerate(blocks)}
+    frontiers = tree.frontiers()
+    for block in blocks:
+        name = _name(block, out)
+        frontier = f"frontier: {commas(out[b] for b in frontiers[block]) or 'none'}"
+        fill = pale(marks[block][1], 0.35) if block in marks else pale(BLUE)
+        graph.node(ids[block], f"<{box([cell([name], fill), cell([frontier])])}>", shape="plain")
+        parent = tree.parent.get(block)
+        if parent is not None:
+            graph.edge(ids[parent], ids[block])
+        facts.append(f"{name}{f', under {_name(parent, out)}' if parent else ''}; {frontier}")
+    graph.node_attr["style"] = ""
+    return Drawing(graph, f"The dominator tree of {name_of(function)}", facts, cut).view()

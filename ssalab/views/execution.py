@@ -1,0 +1,217 @@
+"""A run, step by step: the current operation or block, the values in scope, and memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cache
+from html import escape
+from typing import Any
+
+from ssalab.dialects.builtin import Module
+from ssalab.dialects.machine import Buffer
+from ssalab.dialects.structured import Loop
+from ssalab.engines.trace import Step, kept_indices
+from ssalab.ir import limits
+from ssalab.ir.core import Block, Operation, Value
+from ssalab.ir.diagnostics import ArgumentError, commas
+from ssalab.syntax.printer import Printer, to_lines
+from ssalab.views.control_flow import cfg_drawing, with_blocks
+from ssalab.views.graphs import clipped, name_of
+from ssalab.views.playback import Playback, State, function_of, value_text
+from ssalab.views.scopes import Scope
+from ssalab.views.view import (
+    BLUE,
+    GREY,
+    MONOSPACE,
+    ORANGE,
+    View,
+    heading,
+    marked_lines,
+    notice,
+    panel,
+    side_by_side,
+    stack,
+    table,
+    tint,
+)
+from ssalab.views.widgets import Slider, slider
+
+SHOWN_LINES = 40
+SHOWN_VALUES = 24
+SHOWN_BUFFERS = 8
+SHOWN_TRIPS = 40
+CUT = f"The trace is cut after {limits.TRACE_STEPS:,} steps."
+
+
+def step_run(
+    module: Module, function: str, *arguments: Any, by: str = "operation", **options: Any
+) -> Slider:
+    """A slider over the steps of one call. `by="block"` lights the blocks of the CFG instead.
+
+    `options` are those of `interpret`. Arrays are left as they were.
+    """
+    if by not in ("operation", "block"):
+        raise ArgumentError(f'by is "operation" or "block", not {by!r:.40}')
+    module = with_blocks(module) if by == "block" else module
+    stepper = _Stepper(Playback(module, function, arguments, **options), by == "block")
+    return slider(stepper.frame, range(len(stepper.stops) + 1), stepper.caption)
+
+
+class _Stepper:
+    def __init__(self, playback: Playback, by_block: bool) -> None:
+        self.playback, self.by_block = playback, by_block
+        self.printer, self.scope, self.lines = cache(Printer), cache(Scope), cache(to_lines)
+        self.stops = [at for at, step in enumerate(playback.steps) if self._is_stop(step.at)]
+
+    def _is_stop(self, at: Operation | Block) -> bool:
+        if self.by_block:
+            return isinstance(at, Block) and at.parent is function_of(at)
+        return isinstance(at, Block) or bool(at.operands) or not at.name.endswith(".yield")
+
+    def caption(self, number: int) -> str:
+        if number == len(self.stops):
+            return "the fault" if self.playback.run.error else "the end"
+        at = self.playback.steps[self.stops[number]].at
+        return f"step {number + 1:,} of {len(self.stops):,}: {self._title(at)}"
+
+    def _title(self, at: Operation | Block) -> str:
+        if isinstance(at, Operation):
+            return f"finish the {at.name}" if at.regions else at.name
+        function = function_of(at)
+        if at is function.body:
+            return f"enter {name_of(function)}"
+        if at.parent is function or at.parent is None:
+            return f"enter {self.printer(function)[at]}"
+        return "start a trip" if isinstance(at.parent, Loop) else f"enter the {at.parent.name}"
+
+    def frame(self, number: int) -> View:
+        steps = self.playback.steps
+        if number < len(self.stops):
+            step = steps[self.stops[number]]
+            state = self.playback.state_after(self.stops[number])
+            return stack(self._scene(step.at, state, step), *self._events(step))
+        if self.playback.is_cut or not steps:
+            return stack(*_outcome(self.playback))
+        state = self.playback.state_after(len(steps))
+        return stack(self._scene(self._last_place(), state, None), *_outcome(self.playback))
+
+    def _last_place(self) -> Operation | Block:
+        """Where the run ended. An operation that faults never finishes, so it has no step."""
+        error, last = self.playback.run.error, self.playback.steps[-1].at
+        where = error.diagnostic.location if error else None
+        return next((op for op in function_of(last).walk() if op.location is where), last)
+
+    def _scene(self, at: Operation | Block, state: State, step: Step | None) -> View:
+        function = function_of(at)
+        out, scope = self.printer(function), self.scope(function)
+        here = at.ops[0] if isinstance(at, Block) else at
+        new = step.defined if step else {}
+        live = {v: x for v, x in state.values.items() if v in new or scope.sees(here, v)}
+        buffers = [(value, x) for value, x in live.items() if isinstance(x, Buffer)]
+        memory = [_memory(out[v], x, state, step) for v, x in buffers[-SHOWN_BUFFERS:]]
+        numbers = [(value, x) for value, x in live.items() if not isinstance(x, Buffer)]
+        place = self._graph(function, here) if self.by_block else self._listing(function, at)
+        return stack(side_by_side([place, _values(numbers, new, out)]), *memory)
+
+    def _graph(self, function: Operation, op: Operation) -> View:
+        blocks = [outer.block for outer in (op, *op.ancestors()) if outer.parent is function]
+        return cfg_drawing(function, {block: ("here", ORANGE) for block in blocks if block}).view()
+
+    def _listing(self, function: Operation, at: Operation | Block) -> View:
+        lines = self.lines(function)
+        owners = [owner for _, owner in lines]
+        lit = owners.index(at if at in owners else at.parent)
+        start = max(0, min(lit - SHOWN_LINES // 2, len(lines) - SHOWN_LINES))
+        shown = list(enumerate(lines))[start : start + SHOWN_LINES]
+        listing = marked_lines(
+            [("▶ ", text, ORANGE) if n == lit else ("  ", text, None) for n, (text, _) in shown]
+        )
+        if len(shown) < len(lines):
+            return stack(listing, notice(f"{len(shown)} of {len(lines):,} lines are shown."))
+        return listing
+
+    def _events(self, step: Step) -> list[View]:
+        events = [
+            f"{'stores' if access.is_store else 'loads'} "
+            f"{value_text(access.value, access.buffer.element)} at [{commas(access.indices)}]"
+            for access in step.accesses[:SHOWN_VALUES]
+        ]
+        if isinstance(step.at, Operation) and step.at.is_terminator and step.operands:
+            out = self.printer(function_of(step.at))
+            events.append(
+                f"takes {_assignments(zip(step.at.operands, step.operands, strict=True), out)}"
+            )
+        return [notice(f"This step {commas(events)}.")] if events else []
+
+
+def _assignments(pairs: Iterable[tuple[Value, Any]], out: Printer) -> str:
+    return commas(f"{out[value]} = {value_text(x, value.type.element)}" for value, x in pairs)
+
+
+def _values(values: list[tuple[Value, Any]], new: dict[Value, Any], out: Printer) -> View:
+    lines: list[tuple[str, str, str | None]] = []
+    for value, x in values[-SHOWN_VALUES:]:
+        text = clipped(_assignments([(value, x)], out), 160)
+        lines.append(("new ", text, ORANGE) if value in new else ("    ", text, None))
+    if len(values) > SHOWN_VALUES:
+        lines.insert(0, ("    ", f"// and {len(values) - SHOWN_VALUES:,} earlier values", None))
+    return marked_lines(lines or [("", "// no values yet", None)])
+
+
+def _memory(name: str, buffer: Buffer, state: State, step: Step | None) -> View:
+    """A row of cells. The one that this step touched says so, and is coloured."""
+    if buffer.allocation in state.freed:
+        return notice(f"{name} has been freed.")
+    touched = {a.buffer.cell(a.indices): a.is_store for a in (step.accesses if step else [])}
+    html, texts = [], []
+    for indices in kept_indices(buffer):
+        cell = buffer.cell(indices)
+        text = value_text(state.memory[cell], buffer.element).replace("poison", "?")
+        fill = tint(GREY, 0.07)
+        if cell in touched:
+            text = f"{'stored' if touched[cell] else 'loaded'} {text}"
+            fill = tint(ORANGE if touched[cell] else BLUE, 0.3)
+        style = f"display:inline-block;padding:1px 7px;border:1px solid {GREY};margin:1px"
+        row_end = "<br>" if len(indices) > 1 and indices[-1] == buffer.shape[-1] - 1 else ""
+        html.append(f'<span style="{style};background-color:{fill}">{text}</span>{row_end}')
+        texts.append(text)
+    more = f" ... {buffer.data.size:,} elements" if buffer.data.size > len(texts) else ""
+    cells = View(
+        f'<div style="{MONOSPACE}">{"".join(html)}{more}</div>', f"[{commas(texts)}]{more}"
+    )
+    return side_by_side([View(f'<b style="{MONOSPACE}">{escape(name)}</b>', name), cells])
+
+
+def _outcome(playback: Playback) -> list[object]:
+    run = playback.run
+    items: list[object] = [notice(CUT)] if playback.is_cut else []
+    if run.output:
+        printed = clipped(run.output.rstrip(), 2_000)
+        items += [heading("It printed:"), View(panel(escape(printed)), printed)]
+    results = run.result if isinstance(run.result, tuple) else [run.result]
+    returned = "nothing" if run.result is None else clipped(commas(results), 2_000)
+    return [*items, run.error or heading(f"It returns {returned}.")]
+
+
+def trips(module: Module, function: str, *arguments: Any, **options: Any) -> View:
+    """A row for each trip of a loop in one call: what came in, and what was handed on."""
+    playback = Playback(module, function, arguments, **options)
+    printer = cache(Printer)
+    rows: list[list[str]] = []
+    unfinished: list[list[str]] = []
+    for step in playback.steps:
+        loop = step.at.parent
+        if loop is None or not (isinstance(loop, Loop) or loop.name == "scf.while"):
+            continue
+        out = printer(function_of(loop))
+        if isinstance(step.at, Block):
+            indent = "· " * len(unfinished)
+            unfinished.append([indent + loop.name, _assignments(step.defined.items(), out), ""])
+            rows.append(unfinished[-1])
+        elif step.at.is_terminator and unfinished:
+            handed = _assignments(zip(step.at.operands, step.operands, strict=True), out)
+            unfinished.pop()[2] = f"{step.at.name} {handed}"
+    shown = [table(["loop", "starts with", "ends with"], rows[:SHOWN_TRIPS])]
+    if len(rows) > SHOWN_TRIPS:
+        shown.append(notice(f"Only the first {SHOWN_TRIPS} trips are shown."))
+    return stack(*(shown if rows else [notice("No loop made a trip.")]), *_outcome(playback))
