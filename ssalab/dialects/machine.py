@@ -7,12 +7,14 @@ a memref                 a Buffer
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from ssalab.dialects import faults
 from ssalab.dialects.lazy import Array, np
+from ssalab.ir import limits
 from ssalab.ir.attributes import Dense
 from ssalab.ir.core import Operation, Region
 from ssalab.ir.types import ScalarType, VectorType
@@ -144,6 +146,8 @@ def store_all(machine: Machine, op: Operation, buffer: Buffer, elements: Array) 
 def dense_array(machine: Machine, dense: Dense) -> Array:
     type = dense.type
     shape = type.shape_at(machine.vscale) if isinstance(type, VectorType) else type.static_shape
+    if isinstance(type, VectorType) and (lanes := math.prod(shape)) > limits.VECTOR_LANES:
+        raise faults.Fault(f"{type} has {lanes:,} lanes, past the limit of {limits.VECTOR_LANES:,}")
     array = machine.new_array(shape, None)
     array.flat[:] = [element.value for element in dense.elements]  # NumPy repeats a splat.
     return array

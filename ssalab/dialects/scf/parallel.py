@@ -20,7 +20,7 @@ from ssalab.dialects.kinds import INDEX
 from ssalab.dialects.machine import Machine, as_result
 from ssalab.dialects.operands import Operand, Operands
 from ssalab.ir.core import Operation, Region, Value, types_of
-from ssalab.ir.diagnostics import ParseError, commas, count
+from ssalab.ir.diagnostics import ParseError, UnsupportedError, commas, count
 from ssalab.ir.mistakes import name_of
 from ssalab.ir.types import Type, index
 from ssalab.syntax.parser import Parser
@@ -78,7 +78,9 @@ class Parallel(Op):
     def verify(self) -> None:
         rank = len(self.steps)
         if not len(self.lowers) == len(self.uppers) == rank:
-            raise self.error("scf.parallel needs as many lower bounds as upper bounds and steps")
+            # MLIR 22 lets this through, though it means nothing.
+            message = "an scf.parallel with unequal numbers of bounds and steps is outside ssalab"
+            raise UnsupportedError(message, self.location, help="give each index one of each")
         if rank == 0:
             raise self.error("scf.parallel needs at least one index, with its bounds and step")
         for step in self.steps:

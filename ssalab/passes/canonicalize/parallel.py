@@ -1,7 +1,27 @@
-"""Simplifications of parallel loops and gpu operations."""
+"""Simplifications of parallel loops."""
 
 from __future__ import annotations
 
-from ssalab.passes.rewrite import Pattern
+from ssalab.dialects import scf
+from ssalab.dialects.arith import constant_value
+from ssalab.passes.convert_scf_to_cf.parallel import move_block
+from ssalab.passes.rewrite import Rewriter, pattern
 
-PATTERNS: list[Pattern] = []
+
+@pattern("scf.parallel")
+def drop_short_loop(op: scf.Parallel, rewriter: Rewriter) -> None:
+    """Without iterations, the results are the inits. With one, the body needs no loop."""
+    if op.may_fault():
+        return
+    axes = [map(constant_value, bounds) for bounds in zip(*op.operand_groups()[:3], strict=True)]
+    ranges = [range(*axis) for axis in map(list, axes) if None not in axis]
+    if not all(ranges):
+        rewriter.replace(op, op.inits)
+    elif len(ranges) == len(axes) and not any(axis[1:] for axis in ranges):
+        offered = move_block(rewriter, op.body, op.lowers)
+        triples = zip(op.reduce.regions, op.inits, offered, strict=True)
+        results = [move_block(rewriter, r.blocks[0], [init, x])[0] for r, init, x in triples]
+        rewriter.replace(op, results)
+
+
+PATTERNS = [drop_short_loop]
