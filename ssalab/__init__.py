@@ -21,12 +21,14 @@ from ssalab.passes.rewrite import Rewriter, pattern
 
 # These are imported on first use, so that `import ssalab` loads no NumPy, LLVM or Jupyter.
 _LAZY = {
-    "interpret": "engines.interpreter",
-    "jit": "engines.jit",
-    "sve": "engines.sve",
-    "check": "grading",
-    "Exercise": "grading",
+    "engines.interpreter": "interpret",
+    "engines.jit": "jit",
+    "engines.sve": "sve",
+    "grading": "Exercise check",
+    "views": "cfg code counts_table def_use diff dominators regions side_by_side slider stack "
+    "step_passes step_run table timings trips varies",
 }
+_HOME = {name: module for module, names in _LAZY.items() for name in names.split()}
 
 __all__ = [
     "ArgumentError",
@@ -55,13 +57,17 @@ __all__ = [
     "pattern",
     "transform",
 ]
-__all__ += list(_LAZY)
+__all__ += list(_HOME)
 
 
 def __getattr__(name: str) -> Any:
-    if name.startswith("_"):
-        raise AttributeError(name)
-    return getattr(import_module(f"ssalab.{_LAZY.get(name, 'views')}"), name)
+    if name not in _HOME:
+        raise AttributeError(f"module 'ssalab' has no attribute '{name}'")
+    return getattr(import_module(f"ssalab.{_HOME[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def load_ipython_extension(shell: Any) -> None:

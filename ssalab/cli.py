@@ -236,8 +236,11 @@ def emit(options: argparse.Namespace) -> None:
 
         text = ptx.emit(module)
     else:
-        picture = ssalab.cfg(module)
-        text = picture.dot if options.to == "dot" else picture.svg
+        from ssalab.views.control_flow import cfg_graph
+        from ssalab.views.pictures import graph_svg
+
+        graph = cfg_graph(module)
+        text = graph.source if options.to == "dot" else graph_svg(graph)
     write(text, options.output)
 
 

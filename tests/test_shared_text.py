@@ -41,7 +41,8 @@ def test_valid_programs_survive_both_directions(path):
     assert as_mlir_reads(module.generic() for module in modules) == expected
     for flags in ([], ["--mlir-print-op-generic"], ["--mlir-print-debuginfo"]):
         printed = mlir_opt(f"\n{SEPARATOR}".join(texts), "--split-input-file", *flags)
-        assert as_mlir_reads(map(ssalab.parse, printed.split(SEPARATOR))) == expected
+        dumps = printed.split(SEPARATOR)  # MLIR simplifies some maps again each time it reads them.
+        assert as_mlir_reads(ssalab.parse(dump).generic() for dump in dumps) == as_mlir_reads(dumps)
 
 
 @needs_shared

@@ -51,6 +51,11 @@ class Builder(Emitter):
         verify(self._module)
         return self._module.clone()
 
+    @property
+    def unverified(self) -> Module:
+        """A copy of all that has been built, valid or not, to draw or to print in generic form."""
+        return self._module.clone()
+
     def generic(self) -> str:
         """All that has been built, in generic form, even if it is not valid."""
         return self._module.generic()

@@ -65,11 +65,11 @@ class Emitter:
             hand_over(op.results, None if op.regions else op.location)
         return self.block.insert(op, self.before)
 
-    def make(self, kind: type[AnOp], *groups: Any, **options: Any) -> AnOp:
+    def make(self, kind: type[AnOp], /, *groups: Any, **options: Any) -> AnOp:
         """Insert `kind.make(...)`."""
         return self.insert(kind.make(*groups, location=self.here(), **options))
 
-    def op(self, name: str, *groups: Any, **options: Any) -> Op:
+    def op(self, name: str, /, *groups: Any, **options: Any) -> Op:
         """Any operation by name: `b.op("memref.cast", m, types=[wanted])`."""
         kind = OPERATIONS.get(name)
         if kind is None or not issubclass(kind, Op):

@@ -239,11 +239,13 @@ class Parser(AttributeParser):
                 )
 
     def argument(self) -> Argument:
-        """`%`name"""
+        """`%`name location?"""
         if not self.at_value or "#" in self.token:
             raise self.expected("a new name, such as %x")
-        where = self.here
-        return Argument(self.advance(), where)
+        argument = Argument(self.token, self.here)
+        self.advance()
+        self.skip_location()
+        return argument
 
     def typed_argument(self) -> Argument:
         """`%`name `:` type location?"""
