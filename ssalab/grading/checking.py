@@ -7,6 +7,7 @@ import inspect
 import os
 import sys
 from contextlib import ExitStack
+from dataclasses import asdict
 from typing import Any
 
 import cloudpickle
@@ -108,7 +109,7 @@ def _is_code(value: Any) -> bool:
 def _report_to_nbgrader(feedback: Feedback) -> None:
     from IPython.display import publish_display_data
 
-    verdict = {"name": feedback.name, "status": feedback.status}
+    verdict = asdict(feedback)
     card = {"text/plain": repr(feedback), "text/html": feedback._repr_html_(), VERDICT: verdict}
     publish_display_data(card)  # type: ignore[no-untyped-call]
     if not feedback.passed:

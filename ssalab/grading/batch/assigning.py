@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +66,7 @@ class Assignment:
             reason = error.diagnostic.message if isinstance(error, Error) else str(error)
             raise ArgumentError(f"{path} is not a valid assignment", note=reason[:300]) from None
 
-    @property
+    @cached_property
     def released(self) -> Notebook:
         return processed(self.master, AFTER_SAVING)
 
@@ -105,7 +106,7 @@ def assign(solutions: Path, out: Path, names: Sequence[str] = (), check: bool = 
     return int(check and bool(stale))
 
 
-def processed(notebook: Notebook, steps: Sequence[Any], **nbgrader: str) -> Notebook:
+def processed(notebook: Notebook, steps: Sequence[Any], /, **nbgrader: Any) -> Notebook:
     notebook = deepcopy(notebook)
     for step in steps:
         notebook, _ = step(log=QUIET).preprocess(notebook, {"nbgrader": nbgrader})

@@ -1,0 +1,119 @@
+"""A Jupyter kernel that runs one cell at a time, under limits on time, memory and output."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from queue import Empty
+from tempfile import TemporaryDirectory
+from threading import Event
+from typing import Any
+
+import psutil
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import KernelManager
+from nbformat import v4
+
+from ssalab.grading.batch.assigning import QUIET
+
+MEMORY_BYTES = 2**31
+OUTPUT_CHARACTERS = 200_000  # kept from one cell, besides its errors and verdicts
+STARTING_SECONDS = 120
+INTERRUPT_SECONDS = 3
+POLL_SECONDS = 0.2
+
+
+class KernelLost(Exception):
+    """The cell took the kernel with it. The message says how."""
+
+
+class Cancelled(Exception):
+    """The instructor stopped the batch."""
+
+
+class Kernel:
+    """Always this Python, whatever kernel the notebook names and whichever others are installed."""
+
+    def __init__(self, folder: Path, cancelled: Event) -> None:
+        self.cancelled = cancelled
+        with ExitStack() as self.cleanup:
+            private = self.cleanup.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+            # Kernels that start at the same moment can pick the same port, so use files if we can.
+            address = {} if psutil.WINDOWS else {"transport": "ipc", "ip": f"{private}/k"}
+            self.manager = KernelManager(
+                kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
+                connection_file=f"{private}/kernel.json",
+                log=QUIET,
+                **address,
+            )
+            self.cleanup.callback(self._kill)
+            self.manager.start_kernel(
+                cwd=str(folder),
+                env=os.environ | {"NBGRADER_EXECUTION": "autograde", "OPENBLAS_NUM_THREADS": "1"},
+                extra_arguments=["--HistoryManager.enabled=False"],
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+            self.client = self.manager.client()
+            self.client.start_channels(stdin=False, hb=False, control=False)
+            self.cleanup.callback(self.client.stop_channels)
+            self.client.wait_for_ready(STARTING_SECONDS)
+            self.cleanup = self.cleanup.pop_all()
+
+    def close(self) -> None:
+        self.cleanup.close()
+
+    def run(self, code: str, timeout: float, kept_type: str = "") -> tuple[list[Any], bool]:
+        """The cell's outputs, and whether it had to be interrupted."""
+        request = self.client.execute(code, allow_stdin=False, stop_on_error=False)
+        outputs, room, is_late = [], OUTPUT_CHARACTERS, False
+        start = polled = time.monotonic()
+        while True:
+            if (now := time.monotonic()) - polled > POLL_SECONDS:
+                polled = now
+                self._require_health()
+            if now - start > timeout and not is_late:
+                is_late = True
+                self.manager.interrupt_kernel()
+            if now - start > timeout + INTERRUPT_SECONDS:
+                raise KernelLost(f"did not finish in {timeout:g} s")
+            try:
+                message = self.client.get_iopub_msg(timeout=POLL_SECONDS)
+            except Empty:
+                continue
+            kind, content = message["msg_type"], message["content"]
+            if message["parent_header"].get("msg_id") != request:
+                continue
+            if kind == "status" and content["execution_state"] == "idle":
+                return outputs, is_late
+            if kind in ("stream", "display_data", "execute_result", "error"):
+                room -= len(str(content))
+                is_vital = kind == "error" or kept_type in content.get("data", ())
+                if room > 0 or is_vital:
+                    outputs.append(v4.output_from_msg(message))  # type: ignore[no-untyped-call]
+
+    def _processes(self) -> list[psutil.Process]:
+        pid = getattr(self.manager.provisioner, "pid", None)
+        with suppress(psutil.Error):
+            if pid is not None:
+                return [kernel := psutil.Process(pid), *kernel.children(recursive=True)]
+        return []
+
+    def _require_health(self) -> None:
+        if self.cancelled.is_set():
+            raise Cancelled
+        if not self.manager.is_alive():
+            raise KernelLost("crashed the kernel")
+        with suppress(psutil.Error):
+            if sum(process.memory_info().rss for process in self._processes()) > MEMORY_BYTES:
+                raise KernelLost(f"took more than {MEMORY_BYTES // 2**20:,} MB of memory")
+
+    def _kill(self) -> None:
+        for process in self._processes():
+            with suppress(psutil.Error):
+                process.kill()
+        if self.manager.has_kernel:
+            self.manager.shutdown_kernel(now=True)
