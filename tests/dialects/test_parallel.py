@@ -20,7 +20,7 @@ VALID = [
     f"{LOOP} {{}} {{tag}}",
     f"%r:2 = {LOOP} init (%x, %k) -> (f32, i32) {{ scf.reduce(%x, %k : f32, i32) {ADD}, {MAX} }}",
     "affine.parallel () = () to () {}",
-    "affine.parallel (%i, %j) = (max(0, %n), 1) to (min(9, symbol(%n)), symbol(%n) * 2) step (2, 1) {}",
+    "affine.parallel (%i, %j) = (max(0, %n), 1) to (min(9, symbol(%n) * 2), 7) step (2, 1) {}",
     '%r = affine.parallel (%i) = (0) to (4) reduce ("mulf") -> f32 { affine.yield %x : f32 }',
     *(
         f"%r = memref.atomic_rmw {kind} %x, %m[%n] : (f32, memref<?xf32>) -> f32"

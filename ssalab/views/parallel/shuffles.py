@@ -1,0 +1,181 @@
+"""Steps through the shuffles of a simulated launch, showing what every lane holds and takes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from html import escape
+from typing import Any
+
+from ssalab.dialects import gpu
+from ssalab.dialects.builtin import Module
+from ssalab.dialects.gpu.collectives import SOURCE_LANE
+from ssalab.engines.evaluator import Evaluator
+from ssalab.engines.interpreter import interpret
+from ssalab.engines.simulator import Thread
+from ssalab.engines.trace import Trace
+from ssalab.ir.core import Block, Operation, Value
+from ssalab.ir.diagnostics import ArgumentError, commas
+from ssalab.passes.pipeline import transform
+from ssalab.views.parallel.combining import number_text
+from ssalab.views.pictures import pale, picture
+from ssalab.views.view import BLUE, ORANGE, View, notice, stack
+from ssalab.views.widgets import Slider, slider
+
+MAX_ROUNDS = 400
+MARGIN, ROW, BOX = 74, 54, 20  # in pixels: left of the lanes, between rows, and a box's height
+
+
+@dataclass
+class Round:
+    """One shuffle of one warp. The dictionaries go by lane."""
+
+    op: gpu.Shuffle
+    offset: int
+    before: dict[int, Any] = field(default_factory=dict)
+    after: dict[int, Any] = field(default_factory=dict)
+    sources: dict[int, int] = field(default_factory=dict)
+
+
+class ShuffleLog(Trace):
+    """A trace that keeps only the shuffles, and what each lane then makes of the value it got."""
+
+    def __init__(self, machine: Evaluator) -> None:
+        super().__init__()
+        self.machine = machine
+        self.warps: dict[tuple[object, int, int], list[Round]] = defaultdict(list)
+        self.following: dict[Thread, tuple[Round, set[Value]]] = {}
+        self.room = MAX_ROUNDS
+
+    def add(
+        self, at: Block | Operation, operands: Sequence[Any], values: Sequence[Any], depth: int
+    ) -> None:
+        thread = self.machine.thread
+        if not isinstance(thread, Thread) or isinstance(at, Block):
+            return
+        if isinstance(at, gpu.Shuffle):
+            self._shuffled(thread, at, operands, is_valid=values[1])
+        elif thread in self.following:
+            round, derived = self.following[thread]
+            if not derived.isdisjoint(at.operands):
+                derived.update(at.results)
+                if len(values) == 1 and at.result.type == round.op.value.type:
+                    round.after[thread.number % gpu.WARP] = values[0]
+                elif not values:  # It is yielded or stored, so the combining is over.
+                    del self.following[thread]
+
+    def _shuffled(
+        self, thread: Thread, op: gpu.Shuffle, given: Sequence[Any], is_valid: int
+    ) -> None:
+        (value, offset, width), (warp, lane) = given, divmod(thread.number, gpu.WARP)
+        self.following.pop(thread, None)
+        if lane >= width:
+            return
+        rounds = self.warps[thread.launch, thread.launch.blocks.worker, warp]
+        # A lane joins the newest round, unless it has been in that one already.
+        if not rounds or lane in rounds[-1].before or rounds[-1].op is not op:
+            self.is_cut = self.room == 0
+            if self.is_cut:
+                return
+            self.room -= 1
+            rounds.append(Round(op, offset))
+        rounds[-1].before[lane] = rounds[-1].after[lane] = value
+        if is_valid:
+            rounds[-1].sources[lane] = SOURCE_LANE[op.mode](lane, offset)
+            self.following[thread] = rounds[-1], {op.results[0]}
+
+
+def _trees(rounds: list[Round]) -> list[list[Round]]:
+    """Rounds belong to one tree while each goes on from where the last left off."""
+    trees: list[list[Round]] = []
+    for round in (round for round in rounds if round.sources):
+        last = trees[-1][-1] if trees else None
+        if last and last.offset != round.offset and repr(last.after) == repr(round.before):
+            trees[-1].append(round)
+        else:
+            trees.append([round])
+    return trees
+
+
+def shuffle_tree(module: Module, function: str, *arguments: Any) -> Slider:
+    """Simulate `function`, with its gpu.all_reduce lowered, and step through its shuffles."""
+    run = interpret(transform(module, "lower-all-reduce"))[function]
+    run.machine.trace = log = ShuffleLog(run.machine)
+    run.machine.write = lambda text: None
+    run(*arguments)
+    frames = [
+        (f"block {block}, warp {warp}" + f", tree {number + 1}" * (len(trees) > 1), tree, done)
+        for (_, block, warp), rounds in log.warps.items()
+        for trees in [_trees(rounds)]
+        for number, tree in enumerate(trees)
+        for done in range(len(tree) + 1)
+    ]
+    if not frames:
+        raise ArgumentError(
+            "in this run, no lane takes a value from another",
+            help="map a reduction with gpu-map-parallel-loops,convert-parallel-loops-to-gpu",
+        )
+
+    def caption(at: int) -> str:
+        where, tree, done = frames[at]
+        return f"{where}: {_title(tree[done - 1]) if done else 'start'}"
+
+    def show(at: int) -> View:
+        cut = [notice(f"Only the first {MAX_ROUNDS} shuffles are shown.")] * log.is_cut
+        return stack(_picture(*frames[at][1:]), *cut)
+
+    return slider(show, range(len(frames)), caption, start=len(frames[0][1]))
+
+
+def _title(round: Round) -> str:
+    return f"{round.op.mode} {round.offset}"
+
+
+def _picture(tree: list[Round], done: int) -> View:
+    """A row of lanes for the start and after each round. What reaches lane 0 is drawn bold."""
+    rows = [tree[0].before, *(round.after for round in tree[:done])]
+    texts = [{lane: number_text(x) for lane, x in sorted(row.items())} for row in rows]
+    every_number = (
+        number_text(x) for round in tree for x in (*round.before.values(), *round.after.values())
+    )
+    column = 12 + 7 * max(2, *map(len, every_number))
+    feeding = [{0}]  # for each row, the lanes whose values end up in lane 0
+    for round in reversed(tree):
+        feeding.insert(0, feeding[0] | {round.sources.get(lane, lane) for lane in feeding[0]})
+
+    def x(lane: int) -> float:
+        return MARGIN + (lane + 0.5) * column
+
+    shapes = [_text(6, 14, "lane", "start"), *(_text(x(lane), 14, str(lane)) for lane in texts[0])]
+    titles = ["start", *map(_title, tree)]
+    for depth, row in enumerate(texts):
+        y = 22 + depth * ROW
+        shapes.append(_text(6, y + 14, titles[depth], "start"))
+        for lane, number in row.items():
+            is_bold = lane in feeding[depth]
+            if depth:
+                shapes.append(_arrow(x(lane), x(lane), y, is_bold))
+                if lane in tree[depth - 1].sources:
+                    shapes.append(_arrow(x(tree[depth - 1].sources[lane]), x(lane), y, is_bold))
+            fill = pale(ORANGE if depth == done else BLUE, 0.3) if is_bold else "#fafafa"
+            shapes.append(
+                f'<rect x="{x(lane) - column / 2 + 2}" y="{y}" width="{column - 4}" height="{BOX}" '
+                f'rx="4" fill="{fill}" stroke="{"#333" if is_bold else "#bbb"}"/>'
+            )
+            shapes.append(_text(x(lane), y + 14, number))
+    width, height = x(max(texts[0]) + 1), 28 + len(tree) * ROW + BOX
+    size = f'width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
+    font = 'font-family="Menlo,DejaVu Sans Mono,Consolas,monospace" font-size="11"'
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>{"".join(shapes)}</svg>'
+    facts = "\n".join(f"{t}: {commas(row.values())}" for t, row in zip(titles, texts, strict=False))
+    return picture(svg, "What each lane of the warp holds after each shuffle.", facts)
+
+
+def _text(x: float, y: float, text: str, anchor: str = "middle") -> str:
+    return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{escape(text)}</text>'
+
+
+def _arrow(start: float, end: float, y: float, is_bold: bool) -> str:
+    style = 'stroke="#222" stroke-width="1.8"' if is_bold else 'stroke="#ccc"'
+    return f'<line x1="{start}" y1="{y - ROW + BOX}" x2="{end}" y2="{y}" {style}/>'
