@@ -1,0 +1,91 @@
+"""lower-vector-rank: machines have only 1-D vectors, and there are three ways to get there.
+
+                            unroll               flatten             memory
+    vector<4x[4]xf32>       4 vector<[4]xf32>    vector<[16]xf32>    memref<4x?xf32>
+    vector<[4]x4xf32>       no                   vector<[16]xf32>    memref<?x4xf32>
+    vector<[3]x[4]xf32>     no                   no                  memref<?x?xf32>
+
+Arguments, results and iter_args change with everything else. A type that the strategy cannot
+lower stays as it is, with a remark, so that a later run with another strategy can take it.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from typing import Literal
+
+from ssalab.dialects import func
+from ssalab.dialects.builtin import Module
+from ssalab.dialects.elementwise import Elementwise
+from ssalab.dialects.vector.common import size_text, sizes_of
+from ssalab.dialects.vector.moving import lanes_text
+from ssalab.ir import limits
+from ssalab.ir.core import Operation
+from ssalab.ir.types import VectorType
+from ssalab.passes.remarks import Remarks
+from ssalab.passes.vector_parts import Flat, InMemory, Layout, Plan, Rows, Whole, split_vectors
+from ssalab.passes.vector_parts.boundaries import is_carrier
+from ssalab.passes.vector_parts.splitter import vector_types
+
+Strategy = Literal["unroll", "flatten", "memory"]
+LAYOUTS: dict[Strategy, type[Layout]] = {"unroll": Rows, "flatten": Flat, "memory": InMemory}
+
+
+def why_not(strategy: Strategy, type: VectorType) -> str:
+    """What stops `strategy` from lowering `type`, if anything does."""
+    scalable_rows = [size for size in sizes_of(type)[:-1] if size[1]]
+    if strategy == "unroll" and scalable_rows:
+        return (
+            f"cannot unroll {type}: the leading size {size_text(scalable_rows[0])} is scalable, "
+            "so the number of rows is not known until the program runs"
+        )
+    if strategy == "flatten" and sum(type.scalable) > 1:
+        return (
+            f"cannot flatten {type}: it has {lanes_text(type)} lanes, and a 1-D scalable vector "
+            "has only one factor of vscale"
+        )
+    return ""
+
+
+def first_uses(module: Operation) -> dict[VectorType, Operation]:
+    """Each vector type in `module`, with the first operation that has it."""
+    found: dict[VectorType, Operation] = {}
+    for op in module.walk():
+        signature = op.function_type if isinstance(op, func.Func) else None
+        types = [*signature.inputs, *signature.results] if signature else []
+        types += [v.type for r in op.regions for block in r.blocks for v in block.arguments]
+        for type in (*vector_types(op), *types):
+            if isinstance(type, VectorType):
+                found.setdefault(type, op)
+    return found
+
+
+def unrolled_sizes(module: Operation) -> Counter[VectorType]:
+    """About how many operations it takes to write out the uses of each type."""
+    sizes: Counter[VectorType] = Counter()
+    for op in module.walk():
+        for type in set(vector_types(op)):
+            by_rows = isinstance(op, Elementwise) or is_carrier(op)
+            sizes[type] += math.prod(type.shape[:-1] if by_rows else type.shape) - 1
+    return sizes
+
+
+def run(module: Module, remarks: Remarks, *, strategy: Strategy = "unroll") -> None:
+    chosen, sizes, room = set(), unrolled_sizes(module), limits.UNROLLED_OPERATIONS
+    for type, op in first_uses(module).items():
+        if type.rank < 2:
+            continue
+        size = 0 if strategy == "memory" else max(sizes[type], math.prod(type.shape[:-1]))
+        reason = why_not(strategy, type)
+        if not reason and size > room:
+            reason = f"{type} stays: writing out its rows would go past the limit of "
+            reason += f"{limits.UNROLLED_OPERATIONS:,} new operations"
+        if reason:
+            remarks.add(op, reason, "strategy=memory takes any shape")
+        else:
+            chosen.add(type)
+            room -= size
+    plan = Plan(lambda type: LAYOUTS[strategy] if type in chosen else Whole)
+    for op in split_vectors(module, plan):
+        remarks.add(op, f"{op.name} cannot take a vector in parts, so it keeps it whole")
