@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import combinations
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -26,6 +25,7 @@ from ssalab.ir.types import (
     i1,
     sizes_agree,
 )
+from ssalab.passes.convert_to_llvm.signatures import is_read_only
 
 
 @cache
@@ -56,6 +56,12 @@ class Parameter:
     type: Type
     location: Location
     noalias: bool = False
+    read_only: bool = False  # a memref that was a tensor before bufferization
+
+    @property
+    def is_value(self) -> bool:
+        """Whether the function gets just the elements, so that a copy of the array will do."""
+        return self.read_only or not isinstance(self.type, MemRefType)
 
     def error(self, problem: str, help: str = "") -> ArgumentError:
         message = f"{self.name} of @{self.function} is {self.type}, but {problem}"
@@ -83,6 +89,8 @@ class Parameter:
         shape = type.shape_at(vscale) if isinstance(type, VectorType) else type.shape
         if type.ranked and not sizes_agree(given.shape, shape):
             raise self.error(f"the array's shape is {given.shape}")
+        if self.is_value:
+            given = given if given.flags.c_contiguous and given.flags.aligned else given.copy("C")
         if isinstance(type, MemRefType):
             self._check_layout(given, type)
         return given
@@ -128,7 +136,12 @@ class Signature:
         name, where = function.sym_name, function.location
         parameters = tuple(
             Parameter(
-                name, f"%{value.name or f'arg{at}'}", value.type, where, function.is_noalias(at)
+                name,
+                f"%{value.name or f'arg{at}'}",
+                value.type,
+                where,
+                function.is_noalias(at),
+                is_read_only(function, at),
             )
             for at, value in enumerate(function.arguments)
         )
@@ -139,14 +152,29 @@ class Signature:
             takes = commas(f"{parameter.name}: {parameter.type}" for parameter in self.parameters)
             message = f"@{self.name} takes {count(len(self.parameters), 'argument')} ({takes})"
             raise ArgumentError(f"{message}, but got {len(given)}", self.location)
-        return [p.convert(value, vscale) for p, value in zip(self.parameters, given, strict=True)]
+        values = [p.convert(value, vscale) for p, value in zip(self.parameters, given, strict=True)]
+        for kept, changing in self.value_and_memref_pairs:
+            if np.may_share_memory(values[kept], values[changing]):
+                values[kept] = values[kept].copy()  # A store to the memref must not reach it.
+        return values
+
+    @cached_property
+    def value_and_memref_pairs(self) -> list[tuple[int, int]]:
+        arrays = [
+            (at, p) for at, p in enumerate(self.parameters) if not isinstance(p.type, ScalarType)
+        ]
+        return [(a, b) for a, p in arrays if p.is_value for b, q in arrays if not q.is_value]
+
+    @cached_property
+    def noalias_pairs(self) -> list[tuple[int, int]]:
+        """The positions of each marked memref, and of each other memref."""
+        memrefs = [(at, p) for at, p in enumerate(self.parameters) if not p.is_value]
+        return [(a, b) for a, p in memrefs if p.noalias for b, _ in memrefs if a != b]
 
     def check_noalias(self, given: Sequence[Any]) -> None:
-        pairs = zip(self.parameters, given, strict=True)
-        memrefs = [(p, array) for p, array in pairs if isinstance(p.type, MemRefType)]
-        for (first, a), (second, b) in combinations(memrefs, 2):
-            if (first.noalias or second.noalias) and np.shares_memory(a, b):
-                marked, other = (first, second) if first.noalias else (second, first)
+        for a, b in self.noalias_pairs:
+            if np.shares_memory(given[a], given[b]):
+                marked, other = self.parameters[a], self.parameters[b]
                 problem = f"its array overlaps that of {other.name}, which llvm.noalias rules out"
                 raise marked.error(problem, "pass a copy of one of them")
 

@@ -1,1 +1,38 @@
-"""The llvm dialect."""
+"""The llvm dialect: LLVM IR, written as MLIR. Each operation's meaning is one LLVM instruction."""
+
+from ssalab.dialects.llvm import arithmetic, parallel, vectors
+from ssalab.dialects.llvm.aggregates import ExtractValue, InsertValue
+from ssalab.dialects.llvm.base import Instruction, Literal, Writer
+from ssalab.dialects.llvm.constants import AddressOf, Constant, Global
+from ssalab.dialects.llvm.control import Br, Call, CallIntrinsic, CondBr, Func, Return
+from ssalab.dialects.llvm.memory import Alloca, GetElementPtr, Load, Store
+from ssalab.dialects.llvm.types import ArrayType, FuncType, PointerType, StructType, ptr
+
+__all__ = [
+    "AddressOf",
+    "Alloca",
+    "ArrayType",
+    "Br",
+    "Call",
+    "CallIntrinsic",
+    "CondBr",
+    "Constant",
+    "ExtractValue",
+    "Func",
+    "FuncType",
+    "GetElementPtr",
+    "Global",
+    "InsertValue",
+    "Instruction",
+    "Literal",
+    "Load",
+    "PointerType",
+    "Return",
+    "Store",
+    "StructType",
+    "Writer",
+    "arithmetic",
+    "parallel",
+    "ptr",
+    "vectors",
+]

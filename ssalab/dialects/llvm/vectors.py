@@ -1,0 +1,1 @@
+"""The operations of the llvm dialect that only vector code needs."""

@@ -1,0 +1,97 @@
+"""`ssalab.jit`: machine code for this processor, made by LLVM and run in this process."""
+
+from __future__ import annotations
+
+from numbers import Integral
+
+from ssalab.dialects import llvm
+from ssalab.dialects.builtin import Module
+from ssalab.engines.jit import compiler
+from ssalab.engines.jit.function import Loaded, NativeFunction
+from ssalab.engines.lowering import lower
+from ssalab.engines.native.executable import prepare
+from ssalab.engines.native.translation import translate
+from ssalab.engines.program import Program
+from ssalab.ir.diagnostics import ArgumentError, UnsupportedError
+from ssalab.ir.types import Type, VectorType
+from ssalab.passes.insert_checks import marks
+from ssalab.passes.insert_checks.progress import may_recurse
+
+__all__ = ["assembly", "jit", "llvm_ir"]
+
+RANGES = {"opt_level": range(4), "threads": range(1, 257), "vscale": range(1, 257)}
+
+
+def jit(
+    module: Module, *, opt_level: int = 2, checked: bool = True, threads: int = 1, vscale: int = 1
+) -> Program[NativeFunction]:
+    """The functions of `module`, compiled. Whatever is left to lower is lowered on the way.
+
+    With `checked=False` nothing is tested, so a fault in the program can end the process.
+    """
+    _check_options(opt_level=opt_level, threads=threads, vscale=vscale)
+    lowered = _for_host(module, checked=bool(checked), threads=int(threads), vscale=int(vscale))
+    executable, is_checked = prepare(lowered), marks.CHECKED in lowered.attributes
+    loaded = Loaded(executable, int(opt_level), is_checked, _recurses(lowered), int(vscale))
+    return Program(
+        {name: NativeFunction(loaded, entry) for name, entry in executable.entries.items()}
+    )
+
+
+def llvm_ir(module: Module, *, opt_level: int = 0, checked: bool = False, vscale: int = 1) -> str:
+    """LLVM IR: at level 0 just as it is translated, and above that after LLVM's optimiser."""
+    _check_options(opt_level=opt_level, vscale=vscale)
+    if opt_level == 0:
+        return translate(lower(module, checked=checked, vscale=vscale))
+    return compiler.optimised_text(translate(_for_host(module, checked, 1, vscale)), opt_level)
+
+
+def assembly(
+    module: Module,
+    *,
+    opt_level: int = 2,
+    triple: str | None = None,
+    checked: bool = False,
+    vscale: int = 1,
+) -> str:
+    """Assembly for this processor, or for a `triple` such as "arm64-apple-macosx"."""
+    _check_options(opt_level=opt_level, vscale=vscale)
+    text = translate(_for_host(module, checked, 1, vscale))
+    return compiler.assembly_text(text, opt_level, triple and str(triple))
+
+
+def _check_options(**options: object) -> None:
+    for name, value in options.items():
+        allowed = RANGES[name]
+        if not isinstance(value, Integral) or value not in allowed:
+            wanted = f"a whole number from {allowed[0]} to {allowed[-1]}"
+            raise ArgumentError(f"{name} is {wanted}, not {value!r:.40}")
+
+
+def _is_scalable(type: Type) -> bool:
+    if isinstance(type, llvm.ArrayType | llvm.StructType):
+        return any(
+            map(_is_scalable, [type.item] if isinstance(type, llvm.ArrayType) else type.fields)
+        )
+    return isinstance(type, VectorType) and any(type.scalable)
+
+
+def _for_host(module: Module, checked: bool, threads: int, vscale: int) -> Module:
+    """Lowered, and with nothing left in it that would make LLVM end the process."""
+    lowered = lower(module, checked=checked, threads=threads, vscale=vscale)
+    was_llvm = any(isinstance(op, llvm.Func | llvm.Instruction) for op in module.walk())
+    for op in lowered.walk() if was_llvm else ():
+        values = [*op.results, *(v for r in op.regions for b in r.blocks for v in b.arguments)]
+        asks_vscale = "vscale" in op.name + str(op.attributes.get("intrin"))
+        if asks_vscale or any(_is_scalable(value.type) for value in values):
+            message = "the JIT cannot run scalable vectors that are in the llvm dialect already"
+            advice = "give it the module from before convert-to-llvm, or use ssalab.sve"
+            raise UnsupportedError(message, op.location, help=advice)
+        if op.name.startswith("nvvm."):
+            raise UnsupportedError(f"the JIT cannot run {op.name}, which is for a GPU", op.location)
+    return lowered
+
+
+def _recurses(module: Module) -> bool:
+    functions = [op for op in module.body.ops if isinstance(op, llvm.Func)]
+    return bool(may_recurse({f.sym_name: [c.callee for c in f.find(llvm.Call)] for f in functions}))

@@ -1,0 +1,104 @@
+"""LLVM itself, through llvmlite: IR text in, and machine code or assembly out."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Mapping
+from functools import cache
+from itertools import count
+from typing import Any
+
+import llvmlite.binding as llvm
+
+from ssalab.ir.diagnostics import ArgumentError, UnsupportedError
+
+_ONE_AT_A_TIME = threading.RLock()
+_LIBRARY_NUMBERS = count()
+
+
+@cache
+def _host() -> tuple[str, str, str]:
+    """This machine's triple, processor and features."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    return (
+        llvm.get_process_triple(),
+        llvm.get_host_cpu_name(),
+        llvm.get_host_cpu_features().flatten(),
+    )
+
+
+@cache
+def _machine(opt_level: int, triple: str | None = None, jit: bool = False) -> Any:
+    """Without a `triple`, this very processor. With one, the plainest processor of that kind."""
+    host, cpu, features = _host()
+    if triple is not None:
+        llvm.initialize_all_targets()
+        llvm.initialize_all_asmprinters()
+        cpu = features = ""
+        if triple.partition("-")[0] not in ("x86_64", "aarch64", "arm64", "riscv64"):
+            advice = "use one such as x86_64-pc-windows-msvc or arm64-apple-macosx"
+            raise ArgumentError(
+                f"ssalab does not compile for the triple {triple!r:.60}", help=advice
+            )
+    model = (
+        {"codemodel": "jitdefault", "jit": True} if jit else {"codemodel": "small", "reloc": "pic"}
+    )
+    target = llvm.Target.from_triple(triple or host)
+    return target.create_target_machine(cpu, features, opt_level, **model)
+
+
+def _optimised(text: str, machine: Any, opt_level: int, tune_loops: bool = True) -> Any:
+    try:
+        module = llvm.parse_assembly(text, llvm.create_context())
+        module.triple, module.data_layout = machine.triple, str(machine.target_data)
+        module.verify()  # LLVM ends the process if it is asked to compile what is not valid.
+    except RuntimeError as error:
+        raise UnsupportedError("LLVM refuses this module", note=str(error).strip()[:600]) from None
+    if opt_level:
+        tuning = llvm.create_pipeline_tuning_options(speed_level=opt_level)
+        tuning.loop_vectorization = tuning.loop_interleaving = tune_loops and opt_level > 1
+        tuning.loop_unrolling = tune_loops and opt_level > 1
+        builder = llvm.create_pass_builder(machine, tuning)
+        builder.getModulePassManager().run(module, builder)  # A pass manager runs only once.
+    return module
+
+
+def optimised_text(text: str, opt_level: int) -> str:
+    with _ONE_AT_A_TIME:
+        return str(_optimised(text, _machine(opt_level), opt_level))
+
+
+def assembly_text(text: str, opt_level: int, triple: str | None) -> str:
+    with _ONE_AT_A_TIME:
+        machine = _machine(opt_level, triple)
+        return str(machine.emit_assembly(_optimised(text, machine, opt_level)))
+
+
+def object_file(
+    text: str, opt_level: int, triple: str | None = None, tune_loops: bool = True
+) -> bytes:
+    with _ONE_AT_A_TIME:
+        machine = _machine(opt_level, triple, jit=triple is None)
+        return bytes(machine.emit_object(_optimised(text, machine, opt_level, tune_loops)))
+
+
+@cache
+def _engine() -> Any:
+    _host()
+    return llvm.create_lljit_compiler(suppress_errors=True)
+
+
+def link(code: bytes, exports: Iterable[str], imports: Mapping[str, int]) -> Any:
+    """Load `code`. `library[name]` is the address of an export, for as long as the library lives."""
+    builder = llvm.JITLibraryBuilder().add_object_img(code)
+    for name, address in imports.items():
+        builder.import_symbol(name, address)
+    for name in exports:
+        builder.export_symbol(name)
+    with _ONE_AT_A_TIME:
+        try:
+            return builder.link(_engine(), f"ssalab{next(_LIBRARY_NUMBERS)}")
+        except RuntimeError as error:
+            message = "this program needs a function that is outside ssalab's runtime"
+            raise UnsupportedError(message, note=str(error).strip()[:600]) from None

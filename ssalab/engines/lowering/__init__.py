@@ -1,0 +1,59 @@
+"""Lowers whatever is left of a module to the llvm dialect, with only the passes that it needs."""
+
+from __future__ import annotations
+
+from ssalab.dialects import func
+from ssalab.dialects.builtin import Module
+from ssalab.engines import runtime
+from ssalab.engines.lowering import parallel, tensors, vectors
+from ssalab.engines.lowering.job import Job, Target
+from ssalab.passes.convert_to_llvm.signatures import record_signatures
+from ssalab.passes.pipeline import require_module
+
+__all__ = ["Target", "lower"]
+
+
+def lower(
+    module: Module,
+    target: Target = "host",
+    *,
+    checked: bool = False,
+    threads: int = 1,
+    vscale: int | None = 1,
+) -> Module:
+    """A new module, all in the llvm dialect. With a `vscale` of None, vectors stay scalable."""
+    require_module(module)
+    job = Job(_runnable_part(module), target, checked, threads, vscale)
+    record_signatures(job.module)
+    parallel.admit(job)
+    tensors.lower(job)
+    _check_calls(job.module)
+    vectors.before_checks(job)
+    if checked:
+        job.run("insert-checks")
+    if job.has("affine"):
+        job.run("lower-affine")
+    vectors.after_checks(job)
+    parallel.after_checks(job)
+    if job.has("scf"):
+        job.run("convert-scf-to-cf")
+    job.run("convert-to-llvm")
+    return job.module
+
+
+def _runnable_part(module: Module) -> Module:
+    """A copy without what nothing can call: loose operations, and modules within the module."""
+    copy = module.clone()
+    for op in copy.body.ops:
+        if isinstance(op, Module) or "sym_name" not in op.attributes:
+            op.detach()
+    return copy
+
+
+def _check_calls(module: Module) -> None:
+    declared = {
+        op.sym_name: op for op in module.body.ops if isinstance(op, func.Func) and op.is_declaration
+    }
+    for call in module.find(func.Call) if declared else ():
+        if call.callee in declared:
+            runtime.check_declaration(call.callee, call.signature, call.location)

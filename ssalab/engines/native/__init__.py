@@ -1,0 +1,1 @@
+"""What the engines that run machine code share: LLVM IR, the runtime, and calls from Python."""

@@ -1,0 +1,1 @@
+"""The llvm operations that atomic and GPU operations become."""

@@ -1,0 +1,1 @@
+"""The llvm operations that each vector operation becomes."""

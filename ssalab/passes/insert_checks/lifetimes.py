@@ -1,0 +1,64 @@
+"""The tests on memory as a whole: use after free, a bad free, and a store to a constant.
+
+They follow from what each operation says its effects are, so they cover every dialect.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ssalab.dialects import faults, func, memref
+from ssalab.ir.core import Effect, Operation, Value
+from ssalab.ir.types import MemRefType, i1
+from ssalab.passes.insert_checks.checker import Checker
+
+VIEWS = ("memref.subview", "memref.cast")
+
+
+class Lifetimes:
+    """Knows enough about a module to leave out the tests that could never fail."""
+
+    def __init__(self, functions: Sequence[func.Func]) -> None:
+        ops = [op for function in functions for op in function.walk()]
+        names = {op.name for op in ops}
+        self.called = {op.callee for op in ops if isinstance(op, func.Call)}
+        self.has_globals = "memref.get_global" in names
+        returned = (type for f in functions for type in f.function_type.results)
+        returns_memory = any(isinstance(type, MemRefType) for type in returned)
+        poisoned = (op.result.type for op in ops if op.name == "ub.poison")
+        self.can_dangle = (
+            "memref.dealloc" in names
+            or ("memref.alloca" in names and returns_memory)
+            or any(isinstance(type, MemRefType) for type in poisoned)
+        )
+        self.origins: dict[Value, Value] = {}
+
+    def origin(self, value: Value) -> str:
+        """The name of the operation that made this memory, "Python", or "" if it is not known."""
+        views = []
+        while value not in self.origins and value.op is not None and value.op.name in VIEWS:
+            views.append(value)
+            value = value.op.operands[0]
+        value = self.origins.get(value, value)
+        self.origins.update(dict.fromkeys(views, value))
+        if value.op is not None:
+            return value.op.name if isinstance(value.op, memref.Alloc | memref.GetGlobal) else ""
+        function = value.block and value.block.parent
+        is_argument = isinstance(function, func.Func) and value.block is function.body
+        return "Python" if is_argument and function.sym_name not in self.called else ""  # type: ignore[union-attr]
+
+    def check(self, op: Operation, c: Checker) -> None:
+        effects = op.effects()
+        if isinstance(op, func.Call) and not c.symbols[op.callee].regions[0].blocks:
+            effects = [(Effect.READ, value) for value in op.operands]
+        for effect, value in effects:
+            if value is None or effect is Effect.ALLOCATE or not isinstance(value.type, MemRefType):
+                continue
+            origin = self.origin(value)
+            if effect is Effect.FREE and origin != "memref.alloc":
+                c.require(c.ask("is_heap", value, gives=i1).result, faults.not_on_the_heap)
+            if self.can_dangle and origin in ("", "memref.alloc"):
+                fault = faults.double_free if effect is Effect.FREE else faults.use_after_free
+                c.require(c.ask("is_live", value, gives=i1).result, fault)
+            if effect is Effect.WRITE and self.has_globals and origin in ("", "memref.get_global"):
+                c.require(c.ask("is_writable", value, gives=i1).result, faults.constant_written)

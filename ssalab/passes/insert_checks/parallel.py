@@ -1,0 +1,1 @@
+"""The tests for parallel loops and atomic operations."""

@@ -1,0 +1,114 @@
+"""The tests for arith, scf, affine and memref."""
+
+from __future__ import annotations
+
+from ssalab.dialects import affine, arith, faults, memref, scf
+from ssalab.dialects.arith.integers import DIVISIONS, SIGNED_QUOTIENTS
+from ssalab.dialects.memref.views import memref_type
+from ssalab.dialects.operands import fill_in
+from ssalab.ir.core import Value
+from ssalab.ir.types import index
+from ssalab.passes.insert_checks.checker import Checker, checks
+from ssalab.passes.lower_affine.expand import expand_map
+
+
+@checks(*DIVISIONS)
+def division(op: arith.IntegerBinary, c: Checker) -> None:
+    if not op.may_fault() or not op.rhs.type.is_static:
+        return
+    c.require(c.named(c.cmpi("ne", op.rhs, 0), "not_zero"), faults.division_by_zero)
+    if op.name in SIGNED_QUOTIENTS:
+        smallest = -(2 ** (op.lhs.type.element.width - 1))
+        fits = c.ori(c.cmpi("ne", op.lhs, smallest), c.cmpi("ne", op.rhs, -1))
+        c.require(c.named(fits, "fits"), faults.division_overflow)
+
+
+@checks("scf.for")
+def step(op: scf.For, c: Checker) -> None:
+    c.positive_step(op.step, op.unsigned)
+
+
+@checks("memref.load", "memref.store")
+def access(op: memref.Load | memref.Store, c: Checker) -> None:
+    c.in_bounds(op.memref, op.indices)
+
+
+@checks("affine.load", "affine.store")
+def affine_access(op: affine.Load | affine.Store, c: Checker) -> None:
+    c.in_bounds(op.memref, expand_map(c, op.map, op.inputs))
+
+
+# Spelling out a map tests its divisors on the way.
+@checks("affine.apply", "affine.min", "affine.max")
+def affine_divisors(op: affine.Apply, c: Checker) -> None:
+    if op.may_fault():
+        expand_map(c, op.map, op.inputs)
+
+
+@checks("affine.for")
+def affine_bounds(op: affine.For, c: Checker) -> None:
+    for map, inputs in op.bounds if op.may_fault() else ():
+        expand_map(c, map, inputs)
+
+
+@checks("affine.if")
+def affine_condition(op: affine.If, c: Checker) -> None:
+    if op.may_fault():
+        expand_map(c, op.condition.map, op.inputs)
+
+
+@checks("memref.alloc", "memref.alloca")
+def allocation(op: memref.Alloc, c: Checker) -> None:
+    c.allocation_fits(fill_in(op.result.type.shape, op.sizes), op.result.type.element)
+
+
+@checks("memref.dim")
+def dimension(op: memref.Dim, c: Checker) -> None:
+    if op.may_fault():
+        c.has_axis(op.source, op.axis)
+
+
+@checks("memref.subview")
+def subview(op: memref.Subview, c: Checker) -> None:
+    c.slice_fits(op, op.source)
+
+
+@checks("memref.copy")
+def copy(op: memref.Copy, c: Checker) -> None:
+    if not (op.source.type.is_static and op.target.type.is_static):
+        c.same_shape(op.source, op.target)
+
+
+@checks("memref.cast")
+def cast(op: memref.Cast, c: Checker) -> None:
+    if not op.may_fault():
+        return
+    source, target = memref_type(op.source), memref_type(op.result)
+    c.cast_shape(op.source, target)
+    if source.ranked and source.layout is None and target.layout is None:
+        return
+    # The layout of no elements does not matter, and nor does the stride of a single row.
+    sizes = [c.size(op.source, axis) for axis in range(target.rank)]
+    has_elements = c.constant(True)
+    for size in sizes:
+        has_elements = c.andi(has_elements, c.cmpi("ne", size, 0))
+
+    def expect(what: str, found: Value, wanted: Value, matters: Value) -> None:
+        holds = c.cmpi("eq", c.select(matters, found, wanted), wanted)
+        words = f"this cast fails: the {what} is not what the new type says"
+        c.require(holds, faults.failed_cast, what, found, wanted, words=words)
+
+    if target.strided.offset is not None:
+        offset = c.value(target.strided.offset)
+        expect(
+            "offset", c.ask("offset", op.source, offset, gives=index).result, offset, has_elements
+        )
+    row = c.value(1)
+    for axis in reversed(range(target.rank)):
+        static = target.strided.strides[axis]
+        if target.layout is None or static is not None:
+            stride = row if static is None else c.value(static)
+            found = c.ask("stride", op.source, c.value(axis), stride, gives=index).result
+            matters = c.andi(has_elements, c.cmpi("ne", sizes[axis], 1))
+            expect(f"stride of dimension {axis}", found, stride, matters)
+        row = c.muli(row, sizes[axis])

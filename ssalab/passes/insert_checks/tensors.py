@@ -1,0 +1,1 @@
+"""The tests for tensor, linalg and shape operations."""
