@@ -150,7 +150,7 @@ class Aliases:
             globals = [ANY_GLOBAL] if self._has_globals else []
             return [Origin("allocation", op.results[0]), *globals, *_memrefs(op.operands)]
         if isinstance(op, func.Func) and value.block is op.body:
-            is_alone = op.is_noalias(value.position)
+            is_alone = op.is_noalias(value.position) or _was_tensor(op, value.position)
             return [Origin("noalias argument" if is_alone else "argument", value)]
         if op.name == "gpu.launch" and value.block is op.body:  # workgroup or private memory
             return [Origin("allocation", value)]
@@ -173,6 +173,12 @@ class Aliases:
         functions = self.module.find(func.Func)
         defined = {function.sym_name for function in functions if not function.is_declaration}
         return {function.sym_name for function in functions} - defined
+
+
+def _was_tensor(function: func.Func, position: int) -> bool:
+    """Nothing writes to such an argument during the call, so no written memref can overlap it."""
+    attributes = function.arg_attrs[position] if function.arg_attrs else {}
+    return attributes.get("bufferization.writable") is False
 
 
 def _memrefs(values: Sequence[Value]) -> list[Value]:

@@ -32,7 +32,8 @@ def expression(op: Operation) -> Hashable:
     """Equal for two operations that compute the same thing."""
     operands = frozenset(op.operands) if op.name in COMMUTATIVE else op.operands
     attributes = frozenset((key, _hashable(value)) for key, value in op.attributes.items())
-    return op.name, operands, attributes, tuple(types_of(op.results))
+    loop = op.parent if op.name == "linalg.index" else None  # an operand in all but name
+    return op.name, operands, attributes, tuple(types_of(op.results)), loop
 
 
 def _hashable(attribute: object) -> Hashable:
