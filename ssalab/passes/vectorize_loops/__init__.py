@@ -82,7 +82,7 @@ def _remark_on_order(plan: Plan, remarks: Remarks) -> None:
                 plan.loop,
                 f"{accumulator.argument} takes in its lanes one by one, to round just as before",
                 "a vector accumulator is faster, but rounds in another order. Allow that with\n"
-                f"vectorize-loops{{reassociate}}, or fastmath<reassoc> on {accumulator.combiner.op}",
+                "vectorize-loops{reassociate}, or with fastmath<reassoc> on the operation",
             )
 
 

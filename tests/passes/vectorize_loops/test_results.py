@@ -225,7 +225,8 @@ NESTS = {
       %v = memref.load %x[%i, %j] : memref<?x?xf32>
       scf.reduce(%v, %v : f32, f32) {reduce_region("arith.addf")}, {reduce_region("arith.minimumf")}
     }}""",
-    "affine.for": """%r:2 = affine.for %i = 0 to %n iter_args(%s = %start, %l = %start) -> (f32, f32) {
+    "affine.for": """%r:2 = affine.for %i = 0 to %n
+        iter_args(%s = %start, %l = %start) -> (f32, f32) {
       %row:2 = affine.for %j = 0 to %m iter_args(%sum = %s, %least = %l) -> (f32, f32) {
         %v = affine.load %x[%i, %j] : memref<?x?xf32>
         %next_sum = arith.addf %sum, %v : f32
