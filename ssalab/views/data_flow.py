@@ -65,6 +65,7 @@ def _arrows(op: Operation) -> Iterator[Arrow]:
     handed: list[tuple[Value, Value, str]] = []
     operands = op.operands
     if isinstance(op, Loop):
+        yield op, op.index, "counts"
         operands = operands[: len(operands) - len(op.initial_values)]
         for init, argument, next in zip(op.initial_values, op.iter_args, op.yielded, strict=True):
             handed += [(init, argument, "first trip"), (next, argument, "next trip")]

@@ -54,7 +54,9 @@ def step_run(
         raise ArgumentError(f'by is "operation" or "block", not {by!r:.40}')
     module = with_blocks(module) if by == "block" else module
     stepper = _Stepper(Playback(module, function, arguments, **options), by == "block")
-    return slider(stepper.frame, range(len(stepper.stops) + 1), stepper.caption)
+    steps = slider(stepper.frame, range(len(stepper.stops) + 1), stepper.caption)
+    steps.unfolded = steps.saved[len(steps.saved) // 2]  # The first step has little to show.
+    return steps
 
 
 class _Stepper:
@@ -155,7 +157,7 @@ def _values(values: list[tuple[Value, Any]], new: dict[Value, Any], out: Printer
         lines.append(("new ", text, ORANGE) if value in new else ("    ", text, None))
     if len(values) > SHOWN_VALUES:
         lines.insert(0, ("    ", f"// and {len(values) - SHOWN_VALUES:,} earlier values", None))
-    return marked_lines(lines or [("", "// no values yet", None)])
+    return marked_lines(lines or [("", "// no numbers yet", None)])
 
 
 def _memory(name: str, buffer: Buffer, state: State, step: Step | None) -> View:
@@ -179,7 +181,8 @@ def _memory(name: str, buffer: Buffer, state: State, step: Step | None) -> View:
     cells = View(
         f'<div style="{MONOSPACE}">{"".join(html)}{more}</div>', f"[{commas(texts)}]{more}"
     )
-    return side_by_side([View(f'<b style="{MONOSPACE}">{escape(name)}</b>', name), cells])
+    title = View(f'<b style="{MONOSPACE};line-height:24px">{escape(name)}</b>', name)
+    return View(side_by_side([title, cells]).html, f"{name} holds {cells.text}")
 
 
 def _outcome(playback: Playback) -> list[object]:
@@ -205,8 +208,9 @@ def trips(module: Module, function: str, *arguments: Any, **options: Any) -> Vie
             continue
         out = printer(function_of(loop))
         if isinstance(step.at, Block):
-            indent = "· " * len(unfinished)
-            unfinished.append([indent + loop.name, _assignments(step.defined.items(), out), ""])
+            part = "" if isinstance(loop, Loop) else ": test" if step.at is loop.body else ": work"
+            name = "· " * len(unfinished) + loop.name + part
+            unfinished.append([name, _assignments(step.defined.items(), out), ""])
             rows.append(unfinished[-1])
         elif step.at.is_terminator and unfinished:
             handed = _assignments(zip(step.at.operands, step.operands, strict=True), out)

@@ -20,9 +20,15 @@ class Slider:
     """Live, it is a slider with buttons. Saved or exported, it is a few frames that fold open."""
 
     def __init__(
-        self, frame: Callable[[int], View], labels: Sequence[str], start: int, static: View
+        self, frame: Callable[[int], View], labels: Sequence[str], start: int, saved: list[int]
     ) -> None:
-        self.frame, self.labels, self.start, self.static = frame, labels, start, static
+        self.frame, self.labels, self.start, self.saved = frame, labels, start, saved
+        self.unfolded = start  # the saved frame that is open
+
+    @property
+    def static(self) -> View:
+        frames = [_folded(self.labels[n], self.frame(n), n == self.unfolded) for n in self.saved]
+        return stack(notice(STATIC_NOTICE), *frames)
 
     def widget(self) -> Any:
         last = len(self.labels) - 1
@@ -83,8 +89,7 @@ def slider(
         except Error as error:  # Raised in a widget's callback, it would go to a log unseen.
             return as_view(error)
 
-    folded = [_folded(labels[at], view, at == first) for at, view in frames.items()]
-    return Slider(frame, labels, first, stack(notice(STATIC_NOTICE), *folded))
+    return Slider(frame, labels, first, list(frames))
 
 
 def _folded(title: str, view: View, is_open: bool) -> View:
