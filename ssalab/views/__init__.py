@@ -4,18 +4,21 @@ from ssalab.views.control_flow import cfg, dominators
 from ssalab.views.data_flow import def_use
 from ssalab.views.diffs import diff, step_passes
 from ssalab.views.execution import step_run, trips
+from ssalab.views.machine_code import assembly, llvm_ir
 from ssalab.views.measure import counts_table, timings
 from ssalab.views.scopes import regions
 from ssalab.views.view import code, side_by_side, stack, table, varies
 from ssalab.views.widgets import slider
 
 __all__ = [
+    "assembly",
     "cfg",
     "code",
     "counts_table",
     "def_use",
     "diff",
     "dominators",
+    "llvm_ir",
     "regions",
     "side_by_side",
     "slider",
