@@ -95,7 +95,7 @@ keep:
 
 
 class _ThisThread(threading.local):
-    runtime: Runtime
+    runtime: Any = None
     escaped: BaseException | None = None  # raised so early in `_serve` that it could not catch it
 
 
@@ -110,7 +110,7 @@ def _serve(which: int, *words: int) -> int:
         source, target = CONVERSIONS[name]
         rounded = numbers.round_to(target, numbers.float_from_bits(words[0], source))
         return numbers.float_to_bits(rounded, target)
-    runtime = this_thread.runtime
+    runtime: Runtime = this_thread.runtime
     try:
         if runtime.error is None and this_thread.escaped is None:
             return runtime.serve(name, *words[:arity])
@@ -119,11 +119,11 @@ def _serve(which: int, *words: int) -> int:
     return 0
 
 
-def run_here(runtime: Runtime, code: Callable[..., object], *arguments: Any) -> None:
+def run_here(runtime: Runtime, code: Callable[..., object], *arguments: Any) -> Any:
     """Run machine code on this thread. If it fails or is interrupted, `runtime.error` says so."""
-    outer, this_thread.runtime = getattr(this_thread, "runtime", runtime), runtime
+    outer, this_thread.runtime = this_thread.runtime, runtime
     try:
-        code(*arguments)
+        return code(*arguments)
     finally:
         this_thread.runtime = outer
         if this_thread.escaped is not None:

@@ -38,13 +38,20 @@ def wait_for(done: threading.Event, runtime: Runtime) -> None:
 
 
 def on_roomy_stack(runtime: Runtime, work: Callable[[], object]) -> None:
-    done = threading.Event()
+    done, working = threading.Event(), threading.Lock()
 
     def run() -> None:
-        try:
-            work()
-        finally:
-            done.set()
+        with working:
+            try:
+                if runtime.error is None and not done.is_set():
+                    work()
+            finally:
+                done.set()
 
-    start_roomy_thread(run)
-    wait_for(done, runtime)
+    try:
+        start_roomy_thread(run)
+        wait_for(done, runtime)
+    except BaseException as error:  # It came while the thread was starting, which it may have done.
+        runtime.error = error
+        with working:
+            done.set()

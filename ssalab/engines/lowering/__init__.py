@@ -8,6 +8,7 @@ from ssalab.engines import runtime
 from ssalab.engines.lowering import parallel, tensors, vectors
 from ssalab.engines.lowering.job import Job, Target
 from ssalab.passes.convert_to_llvm.signatures import record_signatures
+from ssalab.passes.insert_checks import forget_questions
 from ssalab.passes.pipeline import require_module
 
 __all__ = ["Target", "lower"]
@@ -20,8 +21,12 @@ def lower(
     checked: bool = False,
     threads: int = 1,
     vscale: int | None = 1,
+    polls: bool = True,
 ) -> Module:
-    """A new module, all in the llvm dialect. With a `vscale` of None, vectors stay scalable."""
+    """A new module, all in the llvm dialect. With a `vscale` of None, vectors stay scalable.
+
+    An engine that can stop the code from outside has no need of `polls` for an interrupt.
+    """
     require_module(module)
     job = Job(_runnable_part(module), target, checked, threads, vscale)
     record_signatures(job.module)
@@ -31,6 +36,8 @@ def lower(
     vectors.before_checks(job)
     if checked:
         job.run("insert-checks")
+        if not polls:
+            forget_questions(job.module, ["poll"])
     if job.has("affine"):
         job.run("lower-affine")
     vectors.after_checks(job)

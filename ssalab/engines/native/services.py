@@ -73,11 +73,12 @@ class Runtime:
 
     def finish(self) -> None:
         """Free all that the call has left, however it ended."""
-        while self.owned:
-            self.release(next(reversed(self.owned)))
+        for owner in list(self.owned):
+            self.release(owner)
         for address in list(self.charges):
             self.free(address)
         self.details.clear()
+        self.error = None
 
     # Memory
 

@@ -54,7 +54,7 @@ def _flat(item: Attribute) -> list[Attribute]:
     return [leaf for inner in item for leaf in _flat(inner)] if isinstance(item, tuple) else [item]
 
 
-def _question(call: func.Call, c: Converter) -> Any:
+def _question(call: func.Call, c: Converter) -> str:
     return marks.question_of(c.unit.symbols[call.callee])
 
 

@@ -10,6 +10,8 @@ A negative index is a huge one when read as unsigned, so one comparison tests bo
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ssalab.dialects import cf
 from ssalab.dialects.builtin import Module
 from ssalab.ir.attributes import UNIT
@@ -20,7 +22,7 @@ from ssalab.passes.insert_checks.lifetimes import Lifetimes
 from ssalab.passes.insert_checks.progress import Progress
 from ssalab.passes.remarks import Remarks
 
-__all__ = ["parallel", "run", "scalars", "tensors", "vectors"]
+__all__ = ["forget_questions", "parallel", "run", "scalars", "tensors", "vectors"]
 
 # These hold just one operation, so there is no room for a test inside them.
 SEALED = ("vector.mask",)
@@ -28,7 +30,7 @@ SEALED = ("vector.mask",)
 
 def run(module: Module, remarks: Remarks) -> None:
     if marks.CHECKED in module.attributes:
-        _forget_questions(module)
+        forget_questions(module, marks.ASKED_AFRESH)
     module.attributes[marks.CHECKED] = UNIT
     functions = [function for function in module.functions if not marks.question_of(function)]
     checker = Checker(module)
@@ -52,15 +54,15 @@ def run(module: Module, remarks: Remarks) -> None:
         progress.check(function, checker)
 
 
-def _forget_questions(module: Module) -> None:
-    """Take out what an earlier run asks of the engine, as this run will ask it all again."""
-    again = {
+def forget_questions(module: Module, questions: Sequence[str]) -> None:
+    """Take out the calls that ask these, with the tests of their answers."""
+    asking = {
         function.sym_name
         for function in module.functions
-        if marks.question_of(function) in marks.ASKED_AFRESH
+        if marks.question_of(function) in questions
     }
     for call in module.walk():
-        if call.name == "func.call" and call.attributes["callee"] in again:
+        if call.name == "func.call" and call.attributes["callee"] in asking:
             users: list[Operation] = [user for result in call.results for user in result.users]
             if all(isinstance(user, cf.Assert) for user in users):
                 for op in (*users, call):

@@ -46,7 +46,7 @@ class Checker(Emitter):
         self.questions = {
             (marks.question_of(function), function.function_type): function.sym_name
             for function in module.functions
-            if isinstance(marks.question_of(function), str)
+            if marks.question_of(function)
         }
 
     def move_to(self, op: Operation) -> None:

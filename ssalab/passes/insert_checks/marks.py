@@ -54,8 +54,10 @@ FAULTS: dict[str, Callable[..., Fault]] = {
 }
 
 
-def question_of(function: Operation | None) -> Any:
-    return function and function.attributes.get(QUESTION)
+def question_of(function: Operation) -> str:
+    """The question that `function` stands for, or "" if it is an ordinary one."""
+    question = function.attributes.get(QUESTION)
+    return question if isinstance(question, str) else ""
 
 
 def describe(arguments: Sequence[Any], numbers: list[Value]) -> tuple[Attribute, ...]:
