@@ -15,7 +15,6 @@ import math
 from collections import Counter
 from typing import Literal
 
-from ssalab.dialects import func
 from ssalab.dialects.builtin import Module
 from ssalab.dialects.elementwise import Elementwise
 from ssalab.dialects.vector.common import size_text, sizes_of
@@ -26,7 +25,7 @@ from ssalab.ir.types import VectorType
 from ssalab.passes.remarks import Remarks
 from ssalab.passes.vector_parts import Flat, InMemory, Layout, Plan, Rows, Whole, split_vectors
 from ssalab.passes.vector_parts.boundaries import is_carrier
-from ssalab.passes.vector_parts.splitter import vector_types
+from ssalab.passes.vector_parts.survey import first_uses, vector_types
 
 Strategy = Literal["unroll", "flatten", "memory"]
 LAYOUTS: dict[Strategy, type[Layout]] = {"unroll": Rows, "flatten": Flat, "memory": InMemory}
@@ -46,19 +45,6 @@ def why_not(strategy: Strategy, type: VectorType) -> str:
             "has only one factor of vscale"
         )
     return ""
-
-
-def first_uses(module: Operation) -> dict[VectorType, Operation]:
-    """Each vector type in `module`, with the first operation that has it."""
-    found: dict[VectorType, Operation] = {}
-    for op in module.walk():
-        signature = op.function_type if isinstance(op, func.Func) else None
-        types = [*signature.inputs, *signature.results] if signature else []
-        types += [v.type for r in op.regions for block in r.blocks for v in block.arguments]
-        for type in (*vector_types(op), *types):
-            if isinstance(type, VectorType):
-                found.setdefault(type, op)
-    return found
 
 
 def unrolled_sizes(module: Operation) -> Counter[VectorType]:

@@ -29,6 +29,7 @@ from ssalab.passes.vector_parts.layouts import (
     gather,
     row_type,
 )
+from ssalab.passes.vector_parts.survey import vector_types
 
 RULES = rules.RULES | {vector.Access: accesses.read}
 
@@ -44,10 +45,6 @@ class Plan:
     by_lanes: Callable[[Operation], bool] = never  # the same, but down to single lanes
     unrolled_lanes: int = 0  # An operation on vectors up to this size is written without loops.
     keeps_boundaries: bool = False  # Loops, branches and functions go on passing whole vectors.
-
-
-def vector_types(op: Operation) -> list[VectorType]:
-    return [v.type for v in (*op.operands, *op.results) if isinstance(v.type, VectorType)]
 
 
 def split_vectors(module: Operation, plan: Plan) -> list[Operation]:
