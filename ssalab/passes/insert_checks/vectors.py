@@ -1,1 +1,109 @@
-"""The tests for vector operations."""
+"""The tests for vectors. An access is tested as a whole, and not lane by lane.
+
+                                      %room = max(%size - 4 + 1, 0)     the same on every trip
+vector.load %xs[%i] : vector<4xf32>   %in_bounds = arith.cmpi ult, %i, %room
+"""
+
+from __future__ import annotations
+
+from functools import reduce
+
+from ssalab.dialects import faults, vector
+from ssalab.dialects.vector.common import Size, sizes_of
+from ssalab.dialects.vector.moving import ScalableSlice
+from ssalab.ir.core import Value
+from ssalab.ir.types import VectorType
+from ssalab.passes.insert_checks.checker import EVERY, Checker, checks
+
+
+def every_lane(c: Checker, holds: Value) -> Value:
+    kind = {"kind": "and"}
+    if holds.type.rank < 2:
+        return c.make(vector.Reduction, holds, attributes=kind).result
+    dims = range(holds.type.rank)
+    return c.make(vector.MultiReduction, holds, c.constant(True), dims=dims, attributes=kind).result
+
+
+EVERY[VectorType] = every_lane
+
+
+def lanes(c: Checker, size: Size) -> Value:
+    if not size[1]:
+        return c.value(size[0])
+    if "vscale" not in c.known:
+        c.known["vscale"] = c.named(c.make(vector.VScale).result, "vscale")
+    return c.muli(c.known["vscale"], size[0])
+
+
+@checks("vector.extract", "vector.insert")
+def position(op: vector.Extract | vector.Insert, c: Checker) -> None:
+    whole = op.source if isinstance(op, vector.Extract) else op.dest
+    for axis, (at, size) in enumerate(zip(op.position, sizes_of(whole.type), strict=False)):
+        if isinstance(at, Value) and not op.is_poison:
+            c.index_in_bounds(at, lanes(c, size), axis)
+
+
+@checks("vector.scalable.extract", "vector.scalable.insert")
+def scalable_slice(op: ScalableSlice, c: Checker) -> None:
+    if op.may_fault():
+        (size,), (extent,) = sizes_of(op.part), sizes_of(op.whole)
+        start, length, room = (lanes(c, s) for s in ((min(op.start, 2**40), size[1]), size, extent))
+        fits, words = c.cmpi("ule", c.addi(start, length), room), "the slice is out of bounds"
+        c.require(fits, faults.slice_out_of_bounds, start, length, 1, room, 0, words=words)
+
+
+@checks("vector.load", "vector.maskedload", "vector.transfer_read")
+@checks("vector.store", "vector.maskedstore", "vector.transfer_write")
+def access(op: vector.Access, c: Checker) -> None:
+    counts, idle = _active_counts(op, c)
+    extents = [c.size(op.container, axis) for axis in range(len(op.starts))]
+    fits = []
+    for axis, (start, extent) in enumerate(zip(op.starts, extents, strict=True)):
+        room = c.maxsi(c.addi(c.subi(extent, counts[axis]), 1), 0) if axis in counts else extent
+        fits.append(c.named(reduce(c.ori, idle, c.cmpi("ult", start, room)), "in_bounds"))
+    mask = op.operand_named("mask")
+    if fits and mask and not isinstance(mask.op, vector.CreateMask):
+        # Any lanes may be off, so only a look at each can tell. That is seldom needed.
+        with c.if_(c.xori(reduce(c.andi, fits), True)), c.scope():
+            _each_lane(op, c, mask, [])
+        return
+    for axis, (start, extent) in enumerate(zip(op.starts, extents, strict=True)):
+        first_outside = c.select(c.cmpi("ult", start, extent), extent, start)
+        words = f"the vector is out of bounds for dimension {axis}"
+        c.require(fits[axis], faults.out_of_bounds, first_outside, extent, axis, words=words)
+
+
+def _active_counts(op: vector.Access, c: Checker) -> tuple[dict[int, Value], list[Value]]:
+    """How far the active lanes reach along each axis, and the conditions under which none do."""
+    mask, limits = op.operand_named("mask"), []
+    if mask and isinstance(mask.op, vector.CreateMask):
+        limits = list(
+            zip([op.axes[dim] for dim in op.mask_dims] or [None], mask.op.bounds, strict=True)
+        )
+    counts = {}
+    for axis, size, is_padded in zip(op.axes, sizes_of(op.vector_type), op.padded, strict=True):
+        if axis is not None:
+            counts[axis] = lanes(c, size)
+            if is_padded:
+                limits.append((axis, c.subi(c.size(op.container, axis), op.starts[axis])))
+    for axis, limit in limits:
+        if axis is not None:
+            counts[axis] = c.minsi(counts[axis], limit)
+    return counts, [c.cmpi("sle", limit, 0) for _, limit in limits]
+
+
+def _each_lane(op: vector.Access, c: Checker, mask: Value, position: list[Value]) -> None:
+    sizes = sizes_of(mask.type)
+    if len(position) < len(sizes):
+        with c.for_(0, lanes(c, sizes[len(position)])) as loop, c.scope():
+            _each_lane(op, c, mask, [*position, loop.index])
+        return
+    indices, is_active = op.starts, c.make(vector.Extract, mask, position).result
+    for dim, at in zip(op.mask_dims, position, strict=False):
+        axis = op.axes[dim]
+        assert axis is not None
+        indices[axis] = c.addi(indices[axis], at)
+        if op.padded[dim]:
+            is_active = c.andi(is_active, c.cmpi("slt", indices[axis], c.size(op.container, axis)))
+    with c.if_(is_active), c.scope():
+        c.in_bounds(op.container, indices)
