@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from ssalab.dialects.builtin import Module
 from ssalab.views.view import View, code, notice, stack, varies
 
-_DIRECTIVE = re.compile(r"\s+\.|\.\w+$|\.?Lfunc_|\s*$")  # for the assembler, not the processor
+# Lines for the assembler, which hold neither an instruction nor a constant.
+_DIRECTIVE = re.compile(r"\s+\.(?!quad|long|short|[hx]?word|byte|zero)|\.\w+$|\.?Lfunc_|\s*$")
 
 
 def llvm_ir(module: Module, *, opt_level: int = 0, mark: str | Sequence[str] = ()) -> View:

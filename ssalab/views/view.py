@@ -57,7 +57,8 @@ def panel(html: str, colour: str = GREY, wrap: bool = False) -> str:
     """A box for text in which the columns line up."""
     style = f"{MONOSPACE};margin:2px 0;padding:6px 8px;color:inherit;overflow-x:auto;"
     style += f"background-color:{tint(colour, 0.07)};border-left:3px solid {tint(colour, 0.6)};"
-    return f'<pre style="{style}white-space:{"pre-wrap" if wrap else "pre"}">{html}</pre>'
+    style += "white-space:pre-wrap;word-break:normal" if wrap else "white-space:pre"
+    return f'<pre style="{style}">{html}</pre>'
 
 
 def marked_lines(lines: Sequence[tuple[str, str, str | None]], language: str = "mlir") -> View:
