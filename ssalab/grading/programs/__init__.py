@@ -1,5 +1,6 @@
 """Random programs that are valid, end, and never fault: what a pass is tested on.
 
+    @settings(deadline=None)
     @given(programs(rich_in=["arith.muli"]))
     def test_my_pass(program):
         assert program.disagreement(my_pass) is None

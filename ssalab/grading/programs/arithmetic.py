@@ -55,20 +55,20 @@ def without_nan(w: Writer, value: Val) -> Val:
 @recipe(*COMMON, *TOTAL, weight=8)
 def integer_arithmetic(w: Writer, name: str) -> None:
     type = w.scalar_type(IntegerType)
-    apply(w, name, w.value(type), w.value(type))
+    apply(w, name, w.value(type, 0.1), w.value(type, 0.5))
 
 
 @recipe(*integers.DIVISIONS)
 def division(w: Writer, name: str) -> None:
     type = w.scalar_type(IntegerType, WIDE)
-    dividend = w.value(type)
+    dividend = w.value(type, 0.1)
     if w.place.never_runs:
         divisor = w.opaque(0) if type.name == "index" else w.value(type)
-    elif w.chance(0.4):
+    elif w.chance(0.25):
         multiple = apply(w, "arith.muli", w.value(type), w.constant(4, type))
         divisor = apply(w, "arith.addi", multiple, w.constant(1, type))  # never 0, and never -1
     else:
-        divisor = w.constant(w.pick((1, 2, 3, 4, 8, -2, -7)), type)
+        divisor = w.constant(w.pick((2, 1, 4, 3, 8, 2, -2, -7)), type)
     apply(w, name, dividend, divisor)
 
 
@@ -85,7 +85,7 @@ def shift(w: Writer, name: str) -> None:
 @recipe("arith.addf", "arith.mulf", *floats.FUNCTIONS, weight=6)
 def float_arithmetic(w: Writer, name: str) -> None:
     type = w.scalar_type(FloatType)
-    apply(w, name, w.value(type), w.value(type))
+    apply(w, name, w.value(type, 0.1), w.value(type, 0.5))
 
 
 @recipe("arith.negf", "math.absi", "math.fma", "math.copysign", *EXACT_MATH)

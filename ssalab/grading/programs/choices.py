@@ -18,7 +18,8 @@ from ssalab.ir.types import FloatType, ScalarType
 
 T = TypeVar("T")
 
-PLAIN_INTEGERS = (0, 1, 2, -1, 3, 4, 8, -2, 5, 7, -7, 16, 100)
+FAMOUS = (0, 1, 2, -1, 0, 2, 4)
+PLAIN_INTEGERS = (0, 1, 2, -1, 3, -3, 8, -2, 5, -5, 7, -7, 16, 100)
 PLAIN_FLOATS = (0.0, 1.0, 2.0, -1.0, 0.5, 0.1, 3.0, -2.5, 1000.0, 0.3)
 
 
@@ -40,17 +41,25 @@ class Choices:
         return options[self.below(len(options))]
 
     def number(self, type: ScalarType) -> Any:
-        """A number of `type`: mostly a plain one, and now and then one from the edge."""
+        """An input of `type`: half of the time, one that breaks a careless rewrite."""
         options: Sequence[float]
         if isinstance(type, FloatType):
             largest = math.ldexp(2 - 2.0 ** (1 - type.precision), type.max_exponent)
             tiniest = math.ldexp(1, 2 - type.max_exponent - type.precision)
-            edges = (-0.0, math.inf, -math.inf, math.nan, largest, tiniest, 2.0**type.precision)
-            options = PLAIN_FLOATS * 3 + edges
+            edges = (-0.0, math.inf, -0.0, math.nan, -math.inf, largest, tiniest)
+            options = (*PLAIN_FLOATS, *edges, 2.0**type.precision)
         else:
             top = 2 ** (type.width - 1)
-            options = PLAIN_INTEGERS * 2 + (2, 1, top - 1, -top, top // 2, top // 3, 1 - top)
+            options = (*PLAIN_INTEGERS, top - 1, -top, top // 2, top // 3, 1 - top)
         return Number.of(self.pick(options), type).value
+
+    def plain_number(self, type: ScalarType) -> Any:
+        options = PLAIN_FLOATS if isinstance(type, FloatType) else PLAIN_INTEGERS
+        return Number.of(self.pick(options), type).value
+
+    def literal(self, type: ScalarType) -> Any:
+        """A number for a constant: mostly one of those that rewrites look for."""
+        return self.number(type) if self.chance(0.35) else Number.of(self.pick(FAMOUS), type).value
 
 
 class Seeded(Choices):
@@ -64,16 +73,22 @@ class Seeded(Choices):
 class Drawn(Choices):
     def __init__(self, draw: st.DrawFn) -> None:
         self.draw = draw
-        self.steps: list[Callable[[], Any]] = []
-        self.one_step = st.none().map(lambda _: self.steps.pop()())
+        self.step: Callable[[], Any] = tuple
+        self.one_step = _one_step(self)  # made once, as that is slow
 
     def below(self, limit: int) -> int:
         return self.draw(_integers_below(limit))
 
     def together(self, step: Callable[[], T]) -> T:
-        self.steps.append(step)
+        self.step = step
         result: T = self.draw(self.one_step)
         return result
+
+
+@st.composite
+def _one_step(draw: st.DrawFn, choices: Drawn) -> Any:
+    choices.draw = draw
+    return choices.step()
 
 
 @cache

@@ -91,3 +91,7 @@ class RandomProgram:
             for given in self.inputs
         ]
         return f"{self.text}// called as {ENTRY}({commas(shown)})\n"
+
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        """Without this, Hypothesis and Jupyter would show the fields."""
+        printer.text(repr(self))

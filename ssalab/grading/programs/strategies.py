@@ -6,13 +6,19 @@ from collections.abc import Sequence
 
 from hypothesis import strategies as st
 
-from ssalab.grading.programs import parallel, scalar, tensors, vectors
+from ssalab.grading.programs import long_loops, parallel, scalar, tensors, vectors
 from ssalab.grading.programs.choices import Choices, Drawn, Seeded
 from ssalab.grading.programs.program import ENTRY, RandomProgram
 from ssalab.grading.programs.writer import Draft, Recipe, Writer
 from ssalab.ir.diagnostics import ArgumentError, commas, did_you_mean
 
-TOPICS = {"scalar": scalar, "tensors": tensors, "parallel": parallel, "vectors": vectors}
+TOPICS = {
+    "scalar": scalar,
+    "long loops": long_loops,
+    "tensors": tensors,
+    "parallel": parallel,
+    "vectors": vectors,
+}
 Names = str | Sequence[str]  # of operations, such as "arith.muli", or of dialects, such as "scf"
 Menu = list[tuple[Recipe, Sequence[str]]]
 

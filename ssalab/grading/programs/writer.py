@@ -52,6 +52,7 @@ class Val:
     below: int | None = None  # of an index: 0 <= it < below
     role: str = ""  # "symbol" or "dimension", if an affine map may use it
     is_used: bool = False
+    is_constant: bool = False
 
     def __str__(self) -> str:
         """Putting a value in a line marks it as used. What is never used gets returned."""
@@ -122,7 +123,7 @@ class Writer:
         self.constant_names: set[str] = set()
         choices = draft.choices
         self.pick, self.chance, self.integer = choices.pick, choices.chance, choices.integer
-        self.number = choices.number
+        self.number, self.literal = choices.number, choices.literal
 
     # Writing
 
@@ -214,13 +215,13 @@ class Writer:
             return self.recent(in_use).type.element
         return self.pick(allowed)
 
-    def value(self, type: Type) -> Val:
+    def value(self, type: Type, constant_odds: float = 0.2) -> Val:
         """A scalar of `type`: one from the scope, a constant, or a new argument."""
         assert isinstance(type, ScalarType)
-        known = self.visible(lambda value: value.type is type)
-        if self.chance(0.25):
-            return self.constant(self.number(type), type)
-        if known and not self.chance(0.1):
+        known = self.visible(lambda value: value.type is type and not value.is_constant)
+        if self.chance(constant_odds):
+            return self.constant(self.literal(type), type)
+        if known and not self.chance(0.15):
             return self.recent(known)
         if self.may_add_argument:
             return self.argument(type, (), [self.number(type)])
@@ -251,7 +252,7 @@ class Writer:
         if name in self.constant_names:
             name += f"_{next(self.serial)}"
         self.constant_names.add(name)
-        value = Val(name, type, is_used=True)
+        value = Val(name, type, is_used=True, is_constant=True)
         if type is index:
             value.role, value.below = "symbol", literal.bits + 1 if literal.bits >= 0 else None
         self.line(f"{name} = arith.constant {literal}")
@@ -269,7 +270,7 @@ class Writer:
     def index_below(self, size: int) -> Val:
         """An index from 0 up to `size`, which may be 0 only where nothing runs."""
         fitting = self.visible(lambda value: value.below is not None and value.below <= size)
-        fitting.sort(key=lambda value: value.name.startswith("%c"))  # Loop indices come first.
+        fitting.sort(key=lambda value: value.is_constant)  # Loop indices come first.
         if fitting and not self.chance(0.3):
             return self.recent(fitting)
         if size == 0 or not self.chance(0.3):
@@ -287,7 +288,9 @@ class Writer:
     def numbers(self, type: ScalarType, shape: Sequence[int]) -> list[Any]:
         """The elements of an array. A few are chosen, and the rest follow from those."""
         size = math.prod(shape)
-        chosen = [self.number(type) for _ in range(min(size, 5))]
+        # One NaN would hide all else in a sum, so most arrays have plain numbers.
+        choose = self.number if self.chance(0.4) else self.draft.choices.plain_number
+        chosen = [choose(type) for _ in range(min(size, 5))]
         shifted = [chosen[at % 5] + at // 5 for at in range(5, size)]
         return chosen + [Number.of(number, type).value for number in shifted]
 
