@@ -25,8 +25,8 @@ _LAZY = {
     "engines.jit": "jit",
     "engines.sve": "sve",
     "grading": "Exercise check",
-    "views": "assembly cfg code counts_table def_use diff dominators regions side_by_side slider stack "
-    "llvm_ir step_passes step_run table timings trips varies",
+    "views": "assembly cfg code counts_table def_use diff dominators llvm_ir regions "
+    "side_by_side slider stack step_passes step_run table timings trips varies",
 }
 _HOME = {name: module for module, names in _LAZY.items() for name in names.split()}
 
