@@ -15,7 +15,7 @@ from ssalab.ir.types import Type, VectorType, i32
 
 
 class ShuffleVector(PureInstruction):
-    """Picks lanes from two vectors laid end to end. From scalable ones it can only repeat lane 0."""
+    """Picks lanes from two vectors laid end to end. If they scale, it only repeats lane 0."""
 
     names = ("llvm.shufflevector",)
     first = Operand(VECTOR)

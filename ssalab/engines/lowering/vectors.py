@@ -78,7 +78,7 @@ def _registers(type: VectorType) -> int:
 
 
 def _add_entry(module: Module, function: func.Func, taken: Container[str]) -> None:
-    """Python calls a new function, with a memref for each vector, as the old signature will change."""
+    """Python calls a new function, with a memref for each vector, as this signature changes."""
     signature = function.function_type
     b, body = IndexEmitter(), Block(map(_as_memref, signature.inputs))
     b.move_to(module.body, None, function)
