@@ -49,7 +49,7 @@ def lanes_of(w: Writer, type: Type) -> Val:
         return w.recent(known)
     if not any(type.scalable):
         numbers = w.numbers(type.element, type.shape)
-        if w.may_add_argument and type.element in STORABLE and w.chance(0.5):
+        if w.may_add_argument and type.rank < 2 and type.element in STORABLE and w.chance(0.5):
             return w.argument(type, type.shape, numbers)
         dense = Dense(tuple(Number.of(number, type.element) for number in numbers), type)
         return emit(w, f"arith.constant {dense}", type)
@@ -281,6 +281,21 @@ def transfer(w: Writer, name: str) -> None:
 def show(w: Writer, name: str) -> None:
     value = any_vector(w, kind=IntegerType if w.chance(0.5) else ScalarType)
     w.line(f"{name} {value} : {value.type}")
+
+
+def returnable(w: Writer, values: Sequence[Val]) -> list[Val]:
+    """Without n-D vectors, so that lower-vector-rank leaves the entry's signature as it is."""
+    kept = []
+    for value in values:
+        type = value.type
+        if not isinstance(type, VectorType) or type.rank < 2:
+            kept.append(value)
+        elif sum(type.scalable) > 1:
+            w.line(f"vector.print {value} : {type}")
+        else:
+            flat = vector_of([(math.prod(type.shape), any(type.scalable))], type.element)
+            kept.append(emit(w, f"vector.shape_cast {value} : {type} to {flat}", flat))
+    return kept
 
 
 RECIPES: list[Recipe] = [
