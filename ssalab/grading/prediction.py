@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -31,7 +32,8 @@ class Prediction(Specification):
         if _is_blank(given):
             raise NotAttempted
         truth = plain(self.truth()) if callable(self.truth) else None
-        if given == truth if callable(self.truth) else seal(answer) == self.truth:
+        wanted = seal(truth) if callable(self.truth) else self.truth
+        if wanted in map(seal, _readings(given)):
             return [Finding("Prediction", True, f"Yes, it is {shown(answer)}.")]
         explanations = [text for wrong, text in self.mistakes if plain(wrong) == given]
         reminder = f"The answer is {self.form}." if self.form else ""
@@ -58,6 +60,13 @@ def plain(value: Any) -> Any:
     if isinstance(value, Set):
         return frozenset(map(plain, value))
     return tuple(map(plain, value)) if isinstance(value, Sequence) else value
+
+
+def _readings(given: Any) -> Iterator[Any]:
+    yield given
+    with suppress(TypeError):
+        if isinstance(given, tuple):  # A list will do where a set is asked for.
+            yield frozenset(given)
 
 
 def _ordered_text(value: Any) -> str:

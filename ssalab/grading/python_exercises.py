@@ -91,11 +91,13 @@ class PassExercise(Interpreted):
             getattr(program, "text", program) if not isinstance(program, Module) else program
         )
         given = getattr(program, "arguments", None)
-        if (key := (text, repr(given), seed)) not in self._trials:
+        if (key := (text, repr(program), seed)) not in self._trials:
             module = parse(str(parse(text)), "before")  # so that its lines are the ones shown
-            function = entry_of(module)
+            function = entry_of(module, "f")
             if given is not None:
-                cases = [Case(list(given), setting) for setting in self.settings]
+                inside = enumerate(each.inside for each in getattr(program, "inputs", ()))
+                overlaps = {position: place for position, place in inside if place}
+                cases = [Case(list(given), setting, overlaps) for setting in self.settings]
             else:
                 types, special = function.function_type.inputs, not self.tolerance
                 inputs = self.inputs or [input_for(type, special) for type in types]
@@ -187,6 +189,7 @@ class FunctionExercise(Specification):
     inputs: Sequence[Any]
     expect: Callable[..., Any] | None = None
     accept: Callable[..., bool | str] | None = None
+    examples: Sequence[Sequence[Any]] = ()  # lists of arguments that are always tried
     call: Callable[..., Any] = lambda answer, *arguments: answer(*arguments)
     may_use: Sequence[str] = ()
     forbidden: Sequence[str] = ()
@@ -202,7 +205,8 @@ class FunctionExercise(Specification):
         if not callable(answer):
             raise Wrong(f"The answer should be a function, not {answer!r:.60}.", aspect="Answer")
         if effort.seed not in self._cases:
-            self._cases[effort.seed] = cases_for(self.inputs, [{}], self.count, effort.seed)
+            self._cases[effort.seed] = cases = cases_for(self.inputs, [{}], self.count, effort.seed)
+            cases.corners = [*(Case(list(each)) for each in self.examples), *cases.corners]
         watcher = Watcher(self.may_use, self.forbidden)
 
         def test(case: Case) -> None:

@@ -59,7 +59,7 @@ class Watcher:
 
     def _on_call(self, frame: FrameType, event: str, _: object) -> Any:
         module = str(frame.f_globals.get("__name__"))
-        if module.startswith(self.prefixes) and not self._is_within_allowed(frame):
+        if not self.borrowed and module.startswith(self.prefixes) and not self._is_excused(frame):
             self.borrowed = next(n for key, n in self.refused.items() if module.startswith(key))
         self._on_line(frame, event, None)
         if module.startswith("ssalab."):
@@ -73,7 +73,7 @@ class Watcher:
             raise _Stop
         return self._on_line
 
-    def _is_within_allowed(self, frame: FrameType) -> bool:
+    def _is_excused(self, frame: FrameType) -> bool:
         """An allowed pass may use any other, and importing a module is not yet using it."""
         return any(
             outer.f_globals.get("__name__", "").startswith(self.allowed)

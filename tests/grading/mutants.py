@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import dataclasses
 import math
 from collections import Counter
 from itertools import combinations
@@ -9,6 +10,7 @@ from itertools import combinations
 import ssalab
 from ssalab.dialects import arith
 from ssalab.dialects.emitter import Emitter
+from ssalab.ir.affine import Binary, Const
 from ssalab.ir.attributes import Dense, Number
 from ssalab.ir.types import FloatType, i1
 
@@ -63,6 +65,10 @@ def _changes(op):
         for relation in OTHER_RELATIONS.get(op.predicate[-2:], ()):
             other = op.predicate[:-2] + relation
             yield f"{op.predicate} becomes {other}", _set("predicate", other)
+    if op.name == "affine.for":
+        yield "step +1", _set("step", op.step + 1)
+        for bound, amount in ("lower", 1), ("upper", 1), ("upper", -1):
+            yield f"{bound} bound {amount:+}", _shift_map(f"{bound}_map", amount)
     if op.name in ("scf.for", "scf.parallel"):
         rank = len(op.body.arguments) if op.name == "scf.parallel" else 1
         for at in range(3 * rank):
@@ -98,6 +104,15 @@ def _swap(first, second):
 
 def _set(name, value):
     return lambda op: setattr(op, name, value)
+
+
+def _shift_map(name, amount):
+    def change(op):
+        old = getattr(op, name)
+        results = tuple(Binary("+", result, Const(amount)) for result in old.results)
+        setattr(op, name, dataclasses.replace(old, results=results))
+
+    return change
 
 
 def _shift(at, amount):

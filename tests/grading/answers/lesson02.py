@@ -1,0 +1,134 @@
+import numpy as np
+
+from ssalab import f32, i32, index, memref
+from tests.grading.answers import Answers, changed
+
+pairs = Answers(
+    right=[[[1, 2], [5, 7]], np.array([[1, 2], [5, 7]])],
+    wrong=[([(1, 2), (7, 12)], "1 of its 2"), ([(2, 2), (7, 5)], "0 of its 2")],
+    hard_coded=[(0, 0), (0, 0)],
+)
+
+DOT = """
+func.func @inner(%x: memref<?xf32>, %y: memref<?xf32>) -> f32 {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0.0 : f32
+  %n = memref.dim %y, %c0 : memref<?xf32>
+  %r = affine.for %i = 0 to %n iter_args(%s = %zero) -> f32 {
+    %a = affine.load %x[%i] : memref<?xf32>
+    %b = affine.load %y[%i] : memref<?xf32>
+    %t = math.fma %a, %b, %s : f32
+    affine.yield %t : f32
+  }
+  return %r : f32
+}
+"""
+dot = Answers(
+    right=[DOT, changed(DOT, "[%i]", "[symbol(%n) - 1 - %i]")],
+    wrong=[
+        (changed(DOT, "%b, %s", "%b, %zero"), "last product alone"),
+        (changed(DOT, "= 0 to", "= 1 to"), "first product"),
+        (changed(DOT, "load %y", "load %x"), "should be"),
+    ],
+    hard_coded=changed(DOT, "return %r", "return %zero"),
+)
+
+
+def extremes_from(low, high, is_backwards=False, loads_twice=False, is_swapped=False):
+    def build(b):
+        with b.function("f", [memref(None, f32)]) as (x,):
+            n = b.dim(x)
+            with b.for_(0, n, iter_args=[b.constant(high, f32), b.constant(low, f32)]) as loop:
+                at = b.subi(b.subi(n, 1), loop.index) if is_backwards else loop.index
+                item, (largest, smallest) = b.load(x, at), loop.iter_args
+                largest = b.select(b.cmpf("ogt", item, largest), item, largest)
+                b.yield_(largest, b.minnumf(b.load(x, at) if loads_twice else item, smallest))
+            b.return_(*loop.results[:: 1 if is_swapped else -1])
+
+    return build
+
+
+def no_extremes(b):
+    with b.function("f", [memref(None, f32)], [f32, f32]):
+        b.return_(np.inf, -np.inf)
+
+
+extremes = Answers(
+    right=[extremes_from(np.inf, -np.inf), extremes_from(np.inf, -np.inf, is_backwards=True)],
+    wrong=[
+        (extremes_from(0.0, 0.0), "start from"),
+        (extremes_from(1e30, -1e30), "should be (inf, -inf)"),
+        (extremes_from(np.inf, -np.inf, is_swapped=True), "smallest comes first"),
+        (extremes_from(np.inf, -np.inf, loads_twice=True), "74 loads, and 37 would do"),
+    ],
+    hard_coded=no_extremes,
+)
+
+
+def good_rows_by(predicate, limit=0, restarts=True):
+    def build(b):
+        with b.function("f", [memref(None, None, i32)]) as (m,):
+            zero = b.constant(0, i32)
+            with b.for_(0, b.dim(m), iter_args=[b.constant(0), zero]) as rows:
+                start = zero if restarts else rows.iter_args[1]
+                with b.for_(0, b.dim(m, 1), iter_args=[start]) as row:
+                    b.yield_(b.addi(row.iter_args[0], b.load(m, [rows.index, row.index])))
+                is_good = b.index_castui(b.cmpi(predicate, row.result, limit), index)
+                b.yield_(b.addi(rows.iter_args[0], is_good), row.result)
+            b.return_(rows.results[0])
+
+    return build
+
+
+good_rows = Answers(
+    right=[good_rows_by("sgt"), good_rows_by("sge", 1)],
+    wrong=[
+        (good_rows_by("sge"), "not above zero"),
+        (good_rows_by("ugt"), "huge"),
+        (good_rows_by("sgt", restarts=False), "afresh"),
+    ],
+    hard_coded="func.func @f(%m: memref<?x?xi32>) -> index {\n"
+    "%one = arith.constant 1 : index\nreturn %one : index }",
+    equivalent={"%zero: 0 becomes *": "the sum starts from it, and is compared with it"},
+)
+
+# It carries the end of the search, and pulls that in when it finds the element.
+SEARCH = """
+func.func @f(%x: memref<?xi32>) -> index {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0 : i32
+  %n = memref.dim %x, %c0 : memref<?xi32>
+  %r:2 = scf.while (%i = %c0, %end = %n) : (index, index) -> (index, index) {
+    %more = arith.cmpi slt, %i, %end : index
+    scf.condition(%more) %i, %end : index, index
+  } do {
+  ^bb0(%i: index, %end: index):
+    %v = memref.load %x[%i] : memref<?xi32>
+    %hit = arith.cmpi slt, %v, %zero : i32
+    %stop = arith.select %hit, %i, %end : index
+    %next = arith.addi %i, %c1 : index
+    scf.yield %next, %stop : index, index
+  }
+  return %r#1 : index
+}
+"""
+GOES_ON = changed(
+    SEARCH,
+    *("slt, %i, %end", "slt, %i, %n"),
+    *("%stop = arith.select %hit, %i,", "%first = arith.minsi %i, %end : index\n%stop = @"),
+    *("%stop = @", "%stop = arith.select %hit, %first,"),
+)
+first_negative = Answers(
+    right=[
+        SEARCH,
+        changed(SEARCH, "slt, %v, %zero", "sge, %v, %zero", "%hit, %i, %end", "%hit, %end, %i"),
+    ],
+    wrong=[
+        (changed(SEARCH, "slt, %v", "sle, %v"), "Zero is not negative"),
+        (changed(SEARCH, "slt, %i", "sle, %i"), "stops with an error"),
+        (changed(SEARCH, "yield %next", "yield %i"), "does not finish"),
+        (GOES_ON, "Stop when you find it"),
+    ],
+    hard_coded=changed(SEARCH, "return %r#1", "return %c0"),
+)

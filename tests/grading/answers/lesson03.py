@@ -1,0 +1,163 @@
+import numpy as np
+
+import ssalab
+from ssalab import f32, memref
+from tests.grading.answers import Answers, changed
+
+traffic = Answers(
+    right=[(1000, 500, 501, 1), np.array([1000.0, 500, 501, 1])],
+    wrong=[([1000, 500, 500, 0], "2 of its 4"), ([500, 500, 501, 1], "3 of its 4")],
+    hard_coded=[0, 0, 0, 0],
+)
+
+overlap = Answers(
+    right=[(1, 2, 22, 8), np.array([1, 2, 22, 8])],
+    wrong=[([1, 2, 19, 8], "promoted loop"), (22, "four numbers")],
+    hard_coded=[1, 2, 4, 8],
+)
+
+STORE = "memref.store %new, %cell[%c0] : memref<1xi32>"
+ADD_INTO = f"""
+func.func @f(%x: memref<?xi32>, %cell: memref<1xi32>) {{
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = memref.dim %x, %c0 : memref<?xi32>
+  %first = memref.load %cell[%c0] : memref<1xi32>
+  %r = scf.for %i = %c0 to %n step %c1 iter_args(%old = %first) -> i32 {{
+    %item = memref.load %x[%i] : memref<?xi32>
+    %new = arith.addi %old, %item : i32
+    {STORE}
+    scf.yield %new : i32
+  }}
+  return
+}}
+"""
+FINAL_STORE = STORE.replace("%new", "%r") + "\nreturn"
+fewer_loads = Answers(
+    right=[ADD_INTO, changed(ADD_INTO, STORE, STORE.replace("%new", "%old") + "\n" + STORE)],
+    wrong=[
+        (changed(ADD_INTO, STORE, "", "return", FINAL_STORE), "total so far"),
+        (changed(ADD_INTO, "1xi32>)", "1xi32> {llvm.noalias})"), "overlaps"),
+        (
+            changed(
+                ADD_INTO,
+                "%new = arith.addi %old",
+                "%again = memref.load %cell[%c0] : memref<1xi32>\n%new = arith.addi %again",
+            ),
+            "38 would do",
+        ),
+    ],
+    hard_coded=changed(ADD_INTO, "store %new", "store %first"),
+)
+
+
+def squares_by(start, finish):
+    def build(b):
+        with b.function("f", [memref(3, 20, f32)]) as (m,):
+            zero = b.constant(0.0, f32)
+            with b.for_(0, 3, iter_args=[zero]) as rows:
+                with b.for_(0, 20, iter_args=[start(zero, rows.iter_args[0])]) as row:
+                    item = b.load(m, [rows.index, row.index])
+                    b.yield_(b.fma(item, item, row.iter_args[0]))
+                b.yield_(finish(b, rows.iter_args[0], row.result))
+            b.return_(rows.result)
+
+    return build
+
+
+def squares_in_a_cell(b):
+    with b.function("f", [memref(3, 20, f32)]) as (m,):
+        cell = b.alloca(memref(f32))
+        b.store(0.0, cell)
+        with b.for_(0, 3) as rows, b.for_(0, 20) as row:
+            item = b.load(m, [rows.index, row.index])
+            b.store(b.fma(item, item, b.load(cell)), cell)
+        b.return_(b.load(cell))
+
+
+def promoted_by_ssalab(b):
+    squares_in_a_cell(b)
+    return ssalab.transform(b.module, "promote-accumulators,canonicalize")
+
+
+squares = Answers(
+    right=[
+        squares_by(lambda zero, total: total, lambda b, total, row: row),
+        squares_by(lambda zero, total: zero, lambda b, total, row: b.addf(total, row)),
+    ],
+    wrong=[
+        (squares_by(lambda zero, total: zero, lambda b, total, row: row), "last row alone"),
+        (squares_in_a_cell, "still stores to"),
+        (promoted_by_ssalab, "ssalab's own promote-accumulators"),
+        (promoted_by_ssalab(ssalab.Builder()), "ssalab's own promote-accumulators"),
+    ],
+    hard_coded=squares_by(lambda zero, total: zero, lambda b, total, row: total),
+)
+
+LOOPS = ("scf.for", "scf.while", "affine.for")
+
+
+def stores_under(op):
+    return [inner for inner in op.walk() if inner.name.endswith(".store")]
+
+
+def stores_by_loop(module, loops=LOOPS):
+    return [store for op in module.walk() if op.name in loops for store in stores_under(op)]
+
+
+def by_recursion(op, is_in_loop=False):
+    inner = [each for region in op.regions for block in region.blocks for each in block.ops]
+    own = is_in_loop and op.name.endswith(".store")
+    return own + sum(by_recursion(each, is_in_loop or op.name in LOOPS) for each in inner)
+
+
+stores_in_loops = Answers(
+    right=[lambda module: len(set(stores_by_loop(module))), by_recursion],
+    wrong=[
+        (lambda module: len(stores_by_loop(module)), "should be"),
+        (lambda module: len(set(stores_by_loop(module, LOOPS[::2]))), "should be"),
+        (lambda module: sum(op.parent.name in LOOPS for op in stores_under(module)), "should be"),
+    ],
+    hard_coded=lambda module: 2,
+)
+
+
+def forwarding(passes_over, matches=lambda store, load: store.operands[1:] == load.operands):
+    @ssalab.pattern("memref.load")
+    def forward(op, rewriter):
+        for earlier in reversed(op.block.ops[: op.block.ops.index(op)]):
+            if earlier.name == "memref.store" and matches(earlier, op):
+                return rewriter.replace(op, earlier.operands[0])
+            if not passes_over(earlier, op):
+                return None
+
+    return forward
+
+
+def is_harmless(earlier, load):
+    return not earlier.regions and earlier.name != "memref.store"
+
+
+def forward_in_one_sweep(module):
+    for store in module.walk():
+        op = store.next if store.name == "memref.store" else None
+        while op and is_harmless(op, None):
+            op, current = op.next, op
+            if current.name == "memref.load" and current.operands == store.operands[1:]:
+                current.replace_with([store.operands[0]])
+
+
+forward = Answers(
+    right=[forwarding(is_harmless), forward_in_one_sweep],
+    wrong=[
+        (forwarding(lambda earlier, load: False), "reads back"),
+        (forwarding(lambda earlier, load: earlier.name != "memref.store"), "now prints"),
+        (
+            forwarding(lambda op, load: not op.regions and load.operands[0] not in op.operands[1:]),
+            "starts at element",
+        ),
+        (forwarding(is_harmless, lambda store, op: store.operands[1] is op.operands[0]), "prints"),
+        (lambda module: ssalab.transform(module, "cse"), "ssalab's own cse"),
+    ],
+    hard_coded=ssalab.pattern("memref.load")(lambda op, rewriter: rewriter.replace(op, 0)),
+)
