@@ -1,0 +1,230 @@
+"""Kernels written as plain scalar loops and vectorised by ssalab, against NumPy and Numba.
+
+    uv run --group bench python benchmarks/kernels.py
+
+Every kernel goes through the same pipeline, and every contender gets the same arrays. Each time
+includes the call from Python. All run on one thread.
+"""
+
+import os
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for np.dot, and read when NumPy is imported
+
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numba
+import numpy as np
+from harness import Ratio, durations, interleaved, report
+
+import ssalab
+
+PIPELINE = "vectorize-loops{reassociate}"
+POWERS = (17, 24)
+
+KERNELS = """
+func.func @sum(%x: memref<?xf32>) -> f32 {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0.0 : f32
+  %n = memref.dim %x, %c0 : memref<?xf32>
+  %total = affine.for %i = 0 to %n iter_args(%acc = %zero) -> (f32) {
+    %v = affine.load %x[%i] : memref<?xf32>
+    %next = arith.addf %acc, %v : f32
+    affine.yield %next : f32
+  }
+  return %total : f32
+}
+
+func.func @dot(%x: memref<?xf32>, %y: memref<?xf32>) -> f32 {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0.0 : f32
+  %n = memref.dim %x, %c0 : memref<?xf32>
+  %total = affine.for %i = 0 to %n iter_args(%acc = %zero) -> (f32) {
+    %u = affine.load %x[%i] : memref<?xf32>
+    %v = affine.load %y[%i] : memref<?xf32>
+    %product = arith.mulf %u, %v : f32
+    %next = arith.addf %acc, %product : f32
+    affine.yield %next : f32
+  }
+  return %total : f32
+}
+
+func.func @sum_and_maximum(%x: memref<?xf32>) -> (f32, f32) {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0.0 : f32
+  %lowest = arith.constant 0xFF800000 : f32
+  %n = memref.dim %x, %c0 : memref<?xf32>
+  %r:2 = affine.for %i = 0 to %n iter_args(%sum = %zero, %max = %lowest) -> (f32, f32) {
+    %v = affine.load %x[%i] : memref<?xf32>
+    %next_sum = arith.addf %sum, %v : f32
+    %next_max = arith.maximumf %max, %v : f32
+    affine.yield %next_sum, %next_max : f32, f32
+  }
+  return %r#0, %r#1 : f32, f32
+}
+
+func.func @axpy(%a: f32, %x: memref<?xf32> {llvm.noalias}, %y: memref<?xf32> {llvm.noalias}) {
+  %c0 = arith.constant 0 : index
+  %n = memref.dim %x, %c0 : memref<?xf32>
+  affine.for %i = 0 to %n {
+    %u = affine.load %x[%i] : memref<?xf32>
+    %v = affine.load %y[%i] : memref<?xf32>
+    %product = arith.mulf %a, %u : f32
+    %new = arith.addf %product, %v : f32
+    affine.store %new, %y[%i] : memref<?xf32>
+  }
+  return
+}
+
+func.func @row_sums(%m: memref<?x?xf32>, %out: memref<?xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f32
+  %rows = memref.dim %m, %c0 : memref<?x?xf32>
+  %columns = memref.dim %m, %c1 : memref<?x?xf32>
+  affine.for %i = 0 to %rows {
+    %total = affine.for %j = 0 to %columns iter_args(%acc = %zero) -> (f32) {
+      %v = affine.load %m[%i, %j] : memref<?x?xf32>
+      %next = arith.addf %acc, %v : f32
+      affine.yield %next : f32
+    }
+    affine.store %total, %out[%i] : memref<?xf32>
+  }
+  return
+}
+
+func.func @half_sum(%x: memref<?xf16>) -> f32 {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0.0 : f32
+  %n = memref.dim %x, %c0 : memref<?xf16>
+  %total = affine.for %i = 0 to %n iter_args(%acc = %zero) -> (f32) {
+    %half = affine.load %x[%i] : memref<?xf16>
+    %v = arith.extf %half : f16 to f32
+    %next = arith.addf %acc, %v : f32
+    affine.yield %next : f32
+  }
+  return %total : f32
+}
+"""
+
+fastmath = numba.njit(fastmath=True)
+
+
+@fastmath
+def numba_sum(x):
+    total = np.float32(0)
+    for i in range(len(x)):
+        total += x[i]
+    return total
+
+
+@fastmath
+def numba_dot(x, y):
+    total = np.float32(0)
+    for i in range(len(x)):
+        total += x[i] * y[i]
+    return total
+
+
+@fastmath
+def numba_sum_and_maximum(x):
+    total, largest = np.float32(0), np.float32(-np.inf)
+    for i in range(len(x)):
+        total += x[i]
+        largest = max(largest, x[i])
+    return total, largest
+
+
+@fastmath
+def numba_axpy(a, x, y):
+    for i in range(len(x)):
+        y[i] = a * x[i] + y[i]
+
+
+@fastmath
+def numba_row_sums(m, out):
+    for i in range(m.shape[0]):
+        total = np.float32(0)
+        for j in range(m.shape[1]):
+            total += m[i, j]
+        out[i] = total
+
+
+def numpy_axpy(a, x, y):
+    y += a * x
+
+
+@dataclass
+class Kernel:
+    name: str
+    arguments: Callable  # from two arrays, x and y
+    numpy: Callable
+    numba: Callable
+
+
+def as_rows(x, _):
+    """As near to a square as a power of two allows."""
+    m = x.reshape(2 ** ((len(x).bit_length() - 1) // 2), -1)
+    return m, np.zeros(len(m), x.dtype)
+
+
+F32_KERNELS = [
+    Kernel("sum", lambda x, y: (x,), np.add.reduce, numba_sum),
+    Kernel("dot", lambda x, y: (x, y), np.dot, numba_dot),
+    Kernel(
+        "sum_and_maximum", lambda x, y: (x,), lambda x: (x.sum(), x.max()), numba_sum_and_maximum
+    ),
+    Kernel("axpy", lambda x, y: (np.float32(0.5), x, y), numpy_axpy, numba_axpy),
+    Kernel("row_sums", as_rows, lambda m, out: m.sum(axis=1, out=out), numba_row_sums),
+]
+
+
+def outcome(function, arguments, dtype=None):
+    """What `function` returns, or else what it leaves in its last argument. It works on copies."""
+    copies = [argument.astype(dtype or argument.dtype) for argument in arguments]
+    result = function(*copies)
+    return copies[-1] if result is None else result
+
+
+def race(contenders, arguments, reference, size):
+    """The best time of each, once all have given what `reference` gives in f64."""
+    expected = outcome(reference, arguments, np.float64)
+    for name, function in contenders.items():
+        np.testing.assert_allclose(outcome(function, arguments), expected, rtol=2e-3, err_msg=name)
+    calls = {name: partial(function, *arguments) for name, function in contenders.items()}
+    return interleaved(calls, rounds=15, calls=max(3, 2**24 // size))
+
+
+def measure():
+    module = ssalab.transform(ssalab.parse(KERNELS), PIPELINE)
+    unchecked, checked = ssalab.jit(module, checked=False), ssalab.jit(module)
+    random, ratios = np.random.default_rng(0), []
+    for power in POWERS:
+        size, label = 2**power, f"2^{power}"
+        x, y = random.random(size, np.float32), random.random(size, np.float32)
+        for kernel in F32_KERNELS:
+            contenders = {"ssalab": unchecked[kernel.name], "NumPy": kernel.numpy}
+            contenders["Numba"] = kernel.numba
+            best = race(contenders, kernel.arguments(x, y), kernel.numpy, size)
+            ratios.append(min(best["NumPy"], best["Numba"]) / best["ssalab"])
+            work = f"f32 {kernel.name.replace('_', ' ')}, {label}"
+            yield Ratio(f"{work}: the faster rival / ours", ratios[-1], 0.9, detail=durations(best))
+            if kernel.name == "sum" and power == 17:
+                yield Ratio(f"{work}: NumPy / ours", best["NumPy"] / best["ssalab"], at_least=3)
+
+        contenders = {"ssalab": unchecked.half_sum, "NumPy": partial(np.sum, dtype=np.float32)}
+        best = race(contenders, [x.astype(np.float16)], np.sum, size)
+        work = f"f16 sum into f32, {label}: NumPy / ours"
+        yield Ratio(work, best["NumPy"] / best["ssalab"], at_least=50, detail=durations(best))
+
+        best = race({"checked": checked.sum, "unchecked": unchecked.sum}, [x], np.sum, size)
+        work = f"f32 sum, {label}: checked / unchecked"
+        yield Ratio(work, best["checked"] / best["unchecked"], at_most=1.3, detail=durations(best))
+    work = "f32 kernels: geometric mean of the faster rival / ours"
+    yield Ratio(work, statistics.geometric_mean(ratios), at_least=1.1)
+
+
+if __name__ == "__main__":
+    report(measure())

@@ -1,0 +1,98 @@
+"""`ssalab.sve`: real machine code for Arm's Scalable Vector Extension, on an emulated processor.
+
+    module -> llvm dialect -> LLVM IR -> object file -> image -> processor, at any of five vscales
+                                  compiler.py      linker.py     processor.py
+
+The code is compiled once. Like any SVE program, it learns its vector length only as it runs.
+"""
+
+from __future__ import annotations
+
+import re
+from numbers import Integral
+
+from ssalab.dialects import llvm
+from ssalab.dialects.builtin import Module
+from ssalab.engines.lowering import lower
+from ssalab.engines.native.executable import prepare
+from ssalab.engines.native.translation import translate
+from ssalab.engines.program import Program
+from ssalab.engines.sve import compiler, library
+from ssalab.engines.sve.function import Compiled, EmulatedFunction, Machine, check_vscale
+from ssalab.ir.diagnostics import ArgumentError, Location, UnsupportedError, commas
+from ssalab.passes.insert_checks import marks
+
+__all__ = ["assembly", "sve"]
+
+MAX_INSTRUCTIONS = 200_000_000  # in one call: a few seconds' worth
+STACK_BYTES = 2**26  # that one call of every function may need, at a vscale of 1
+
+
+def sve(
+    module: Module,
+    *,
+    vscale: int = 1,
+    opt_level: int = 2,
+    checked: bool = True,
+    max_instructions: int = MAX_INSTRUCTIONS,
+) -> Program[EmulatedFunction]:
+    """The functions of `module`, as AArch64 code that runs with registers of 128 * vscale bits.
+
+    A call stops with an error past `max_instructions`. Even unchecked, it cannot harm Python.
+    """
+    check_vscale(vscale)
+    if not isinstance(max_instructions, Integral) or max_instructions < 1:
+        raise ArgumentError(f"max_instructions is at least 1, not {max_instructions!r:.40}")
+    lowered = _lower(module, bool(checked), opt_level)
+    executable = prepare(lowered)
+    if executable.stack_bytes > STACK_BYTES:
+        raise UnsupportedError(
+            f"this program may need more than the limit of {STACK_BYTES:,} bytes of stack",
+            help="use memref.alloc for large buffers, and smaller vectors",
+        )
+    try:
+        image = compiler.compile_and_link(executable.text, int(opt_level))
+    except compiler.BackendFailure as failure:
+        raise _refusal(lowered, str(failure)) from None
+    if missing := [name for name in image.imports.values() if name not in library.SERVICES]:
+        raise _refusal(lowered, f"it calls {commas(missing)}, which the emulator does not have")
+    locations = {image.symbols[n]: at for n, at in _functions(lowered) if n in image.symbols}
+    is_checked = marks.CHECKED in lowered.attributes
+    compiled = Compiled(executable, image, is_checked, int(max_instructions), locations)
+    machine = Machine(compiled, int(vscale))
+    return Program({name: EmulatedFunction(machine, e) for name, e in executable.entries.items()})
+
+
+def assembly(module: Module, *, opt_level: int = 2, checked: bool = False) -> str:
+    """AArch64 assembly with SVE, which is the same for every vscale."""
+    lowered = _lower(module, bool(checked), opt_level)
+    try:
+        return compiler.object_and_assembly(translate(lowered), int(opt_level))[1]
+    except compiler.BackendFailure as failure:
+        raise _refusal(lowered, str(failure)) from None
+
+
+def _lower(module: Module, checked: bool, opt_level: int) -> Module:
+    if not isinstance(opt_level, Integral) or opt_level not in range(4):
+        raise ArgumentError(f"opt_level is a whole number from 0 to 3, not {opt_level!r:.40}")
+    # The emulator looks for an interrupt by itself, so the code need not.
+    return lower(module, "sve", checked=checked, vscale=None, polls=False)
+
+
+def _functions(lowered: Module) -> list[tuple[str, Location]]:
+    functions = (op for op in lowered.body.ops if isinstance(op, llvm.Func))
+    return [(op.sym_name, op.location) for op in functions if not op.is_declaration]
+
+
+def _refusal(lowered: Module, reason: str) -> UnsupportedError:
+    """At the function that LLVM names, or else at the first scalable value."""
+    named = re.search(r"(?m)(?:In function: |on function '@)(.*?)'?$", reason)
+    places = [at for name, at in _functions(lowered) if named and name == named[1]]
+    places += [op.location for op in lowered.walk() if any("<[" in str(v.type) for v in op.results)]
+    said = reason.strip().splitlines() or ["its process ended"]
+    return UnsupportedError(
+        "LLVM cannot compile this for SVE",
+        next(iter(places), lowered.location),
+        note=(said[-1] if "Traceback" in reason else said[0])[:300],
+        help="the interpreter and the JIT can run it at any one vscale",
+    )

@@ -1,0 +1,50 @@
+"""LLVM's AArch64 back end, run as a program of its own by `compiler.py`.
+
+It reads pickled jobs from its standard input until that closes, and writes a pickled answer to
+each. It imports nothing from ssalab, so that it starts quickly.
+"""
+
+from __future__ import annotations
+
+import pickle
+import signal
+import sys
+
+TRIPLE = "aarch64-unknown-linux-gnu"
+
+
+def compile_for_sve(text: str, opt_level: int) -> tuple[bytes, str]:
+    """The object file for the LLVM IR `text`, and the same code as assembly."""
+    import llvmlite.binding as llvm
+
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+
+    def new_machine() -> llvm.TargetMachine:
+        # Plain SVE, as Unicorn has no SVE2. Small and static need the fewest kinds of relocation.
+        return llvm.Target.from_triple(TRIPLE).create_target_machine(
+            features="+sve", opt=opt_level, reloc="static", codemodel="small"
+        )
+
+    machine, module = new_machine(), llvm.parse_assembly(text)
+    module.triple, module.data_layout = TRIPLE, str(machine.target_data)
+    module.verify()
+    # LLVM adds no vectors and unrolls no loop, so the assembly has the shape that was written.
+    tuning = llvm.create_pipeline_tuning_options(speed_level=opt_level)
+    tuning.loop_vectorization = tuning.slp_vectorization = False
+    tuning.loop_interleaving = tuning.loop_unrolling = False
+    builder = llvm.create_pass_builder(machine, tuning)
+    builder.getModulePassManager().run(module, builder)
+    # Generating code changes a module, so each form starts from a copy.
+    return new_machine().emit_object(module.clone()), new_machine().emit_assembly(module.clone())
+
+
+def serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what an interrupt ends.
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        pickle.dump(compile_for_sve(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    serve()
