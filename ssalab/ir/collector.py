@@ -1,6 +1,6 @@
 """Pauses Python's cycle collector while a program is being built.
 
-Nothing that the parser or a copy makes is garbage, yet the collector would walk all of it again and
+Little that the parser or a pass makes is garbage, yet the collector would walk all of it again and
 again as it grows. That is a third of the time for a large program.
 """
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from ssalab.dialects.builtin import Module
+from ssalab.ir.collector import collector_paused
 from ssalab.ir.diagnostics import ArgumentError, PassError, VerifyError
 from ssalab.ir.verifier import verify
 from ssalab.passes import pipeline_text
@@ -74,7 +75,8 @@ def pass_function(name: str) -> Callable[..., object]:
 def passes_of(pipeline: Pipeline) -> list[Pass]:
     if isinstance(pipeline, str):
         written = pipeline_text.parse(pipeline, PASSES)
-        return [Pass(str(item), item.bound_to(pass_function(item.name))) for item in written]
+        runs = [item.bound_to(pass_function(item.name)) for item in written]
+        return [Pass(str(w), collector_paused()(run)) for w, run in zip(written, runs, strict=True)]
     if isinstance(pipeline, Pattern):
         return [Pass(pipeline.name, lambda m, remarks: apply_patterns(m, [pipeline], remarks))]
     if isinstance(pipeline, Sequence):
