@@ -71,9 +71,9 @@ def any_vector(w: Writer, test: Callable[[Any], object] = bool, kind: type = Sca
     known = w.visible(lambda value: suits(value.type))
     if known and w.chance(0.8):
         return w.recent(known)
-    element = w.scalar_type(kind)
-    tries = (new_sizes(w), [(4, False)], [(4, True)])
-    return lanes_of(w, next(filter(suits, (vector_of(sizes, element) for sizes in tries))))
+    wished = vector_of(new_sizes(w), w.scalar_type(kind))
+    fallbacks = (vector_of([(4, is_scalable)], i32) for is_scalable in (False, True))
+    return lanes_of(w, next(filter(suits, (wished, *fallbacks))))
 
 
 def cast(w: Writer, name: str, value: Val, element: ScalarType) -> Val:
