@@ -138,7 +138,7 @@ class Aliases:
 
     def _sources(self, value: Value) -> Sequence[Value | Origin]:
         """One step back: the origins of `value`, or the values that it can be a view of."""
-        op = value.op or (value.block and value.block.parent)
+        op = value.owner if isinstance(value.owner, Operation) else value.owner.parent
         assert op is not None
         if isinstance(op, memref.Alloc):
             return [Origin("allocation", value)]

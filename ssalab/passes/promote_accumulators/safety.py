@@ -95,8 +95,8 @@ class Safety:
         # Control never comes back to the function's entry, and an allocation's block starts afresh.
         # So a free that is written after the loop, as seen from there, also happens after it.
         home = buffer.block if isinstance(buffer.op, memref.Alloc) else function.body
-        holder = home and holder_in(home, loop)
-        following = holder and holder.next
+        holder = holder_in(home, loop) if home else None
+        following = holder.next if holder else None
         while following is not None and following not in self.order:
             following = following.next
         return following is None or min(frees) < self.order[following]

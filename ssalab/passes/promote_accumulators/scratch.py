@@ -16,7 +16,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from ssalab.dialects import memref
+from ssalab.dialects import arith, memref
 from ssalab.dialects.builtin import Module
 from ssalab.dialects.emitter import Emitter
 from ssalab.ir.core import Operation, Value
@@ -50,9 +50,9 @@ def remove_scratch_memory(module: Module, buffers: Iterable[Value], remarks: Rem
     for allocation in allocations:
         for op in [*allocation.result.users, allocation]:
             op.erase()
-    for op in used:
-        if op and op.block and op.name == "arith.constant" and is_dead(op):
-            op.erase()
+    for source in used:
+        if isinstance(source, arith.Constant) and is_dead(source):
+            source.erase()
 
 
 def _other_user(allocation: Operation, users: Sequence[Operation]) -> Operation | None:
