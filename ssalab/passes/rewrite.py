@@ -135,7 +135,8 @@ def apply_patterns(
     allowed = CHANGES_PER_OPERATION * (len(ops) + 20)
     while rewriter.worklist:
         op, _ = rewriter.worklist.popitem()
-        if op.block is None or op is root:
+        # The neighbours of a change include operations that are gone, or outside `root`.
+        if op.block is None or op is root or (root.block and not root.contains(op)):
             continue
         if erase_dead and is_dead(op):
             rewriter.erase(op)

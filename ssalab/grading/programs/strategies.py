@@ -90,10 +90,11 @@ def _write(choices: Choices, menu: Menu, size: int) -> RandomProgram:
     draft = Draft(choices, menu, size)
     w = Writer(draft)
     w.statements(size, least=1)
+    returned = vectors.returnable(w, w.unused()) + draft.inexact
     parameters = commas(
         f"{value.name}: {value.type}{' {llvm.noalias}' * given.noalias}"
         for value, given in zip(w.parameters, draft.arguments, strict=True)
     )
-    entry = w.function(f"@{ENTRY}({parameters})", w.unused() + draft.inexact)
+    entry = w.function(f"@{ENTRY}({parameters})", returned)
     text = "\n".join([entry, *draft.symbols]) + "\n"
     return RandomProgram(text, tuple(draft.arguments), len(draft.inexact))

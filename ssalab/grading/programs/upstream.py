@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import subprocess
 from collections.abc import Callable, Sequence
@@ -34,8 +35,13 @@ LOWERING = (
     "convert-math-to-llvm convert-math-to-libm arith-expand convert-to-llvm "
     "reconcile-unrealized-casts"
 )
-# What MLIR 22 does not run as it documents: these go by position between +0.0 and -0.0.
-UNRELIABLE = ("maximumf", "minimumf", "maxnumf", "minnumf")
+# Where MLIR 22 cannot run on this CPU, or departs from what it documents or from our order.
+UNRELIABLE = (
+    r"(max|min)(imum|num)f",  # Between +0.0 and -0.0, these go by position.
+    r"gpu\.|vscale|[<x]\[",
+    r"reassoc",
+    r"vector\.(masked)?(load|store|transfer).*memref<[^>]*i1\b",  # It packs the bits of a mask.
+)
 
 
 class CannotJudge(Exception):
@@ -54,7 +60,7 @@ def refusal(modules: Sequence[Module]) -> str | None:
 
 def runner_disagreement(program: RandomProgram) -> str | None:
     """How mlir-runner-22's output differs from the interpreter's, or None if it does not."""
-    if any(word in program.text for word in (*UNRELIABLE, "gpu.", "vscale", "<[", "x[")):
+    if re.search("|".join(UNRELIABLE), program.text):
         raise CannotJudge
     module = with_main(program)
     lowered = _tool("mlir-opt-22", *(f"--{name}" for name in LOWERING.split()), text=str(module))
