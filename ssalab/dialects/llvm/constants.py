@@ -27,7 +27,9 @@ def linkage() -> Choice:
 
 
 def number_literal(number: Number) -> str:
-    """LLVM IR takes a float as the bits of the f64 with its value, but a 16-bit one as it is."""
+    """LLVM IR takes a float only as the f64 with its exact value, or else as bits."""
+    if isinstance(number.type, FloatType) and math.isfinite(number.value):
+        return numbers.shortest_decimal(number.value, f64)
     if number.type in (f16, bf16):
         return f"0x{'H' if number.type is f16 else 'R'}{numbers.unsigned(number.bits, 16):04X}"
     if isinstance(number.type, FloatType):

@@ -175,7 +175,8 @@ class Calling(Instruction):
         key = self.target_field
         target = f" {self.properties[key].show(self.attributes[key])}" if key else ""
         signature = FunctionType(tuple(types_of(self.operands)), tuple(types_of(self.results)))
-        return f"{target}({out.values(self.operands)}){self.attribute_text(key, 'bundles')} : {signature}"
+        attributes = self.attribute_text(key, "bundles")
+        return f"{target}({out.values(self.operands)}){attributes} : {signature}"
 
     def instruction(self, ir: Writer) -> str:
         type = ir_type(self.results[0].type if self.results else None)

@@ -111,7 +111,7 @@ class GetElementPtr(PureInstruction):
 
     @classmethod
     def parse(cls, parser: Parser) -> Operation:
-        """promises? operand `[` (operand | integer), ... `]` dictionary? `:` function-type `,` type"""
+        """promise* operand `[` (operand | integer), ... `]` dictionary? `:` signature `,` type"""
         no_wrap = 0
         while parser.token in NO_WRAP:
             no_wrap |= NO_WRAP[parser.advance()]

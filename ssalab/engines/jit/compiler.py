@@ -90,7 +90,7 @@ def _engine() -> Any:
 
 
 def link(code: bytes, exports: Iterable[str], imports: Mapping[str, int]) -> Any:
-    """Load `code`. `library[name]` is the address of an export, for as long as the library lives."""
+    """Load `code`. `library[name]` is an export's address, for as long as the library lives."""
     builder = llvm.JITLibraryBuilder().add_object_img(code)
     for name, address in imports.items():
         builder.import_symbol(name, address)

@@ -8,7 +8,7 @@ from ssalab.engines import runtime
 from ssalab.engines.lowering import parallel, tensors, vectors
 from ssalab.engines.lowering.job import Job, Target
 from ssalab.passes.convert_to_llvm.signatures import record_signatures
-from ssalab.passes.insert_checks import forget_questions
+from ssalab.passes.insert_checks.progress import remove_polls
 from ssalab.passes.pipeline import require_module
 
 __all__ = ["Target", "lower"]
@@ -37,7 +37,7 @@ def lower(
     if checked:
         job.run("insert-checks")
         if not polls:
-            forget_questions(job.module, ["poll"])
+            remove_polls(job.module)
     if job.has("affine"):
         job.run("lower-affine")
     vectors.after_checks(job)

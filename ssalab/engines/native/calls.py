@@ -42,13 +42,18 @@ class Call:
             elif is_written and not value.flags.writeable:
                 problem = "the array is read-only, and the function may write to it"
                 raise parameter.error(problem, "pass a copy of it")
-            words += self._argument(parameter.type, value, is_written, parameter.is_value)
+            type = self._passed_as(parameter.type)
+            words += self._argument(type, value, is_written, parameter.is_value)
         for type in signature.results:
-            words += self._room_for(type)
+            words += self._room_for(self._passed_as(type))
         if len(words) != self.entry.words:
             message = f"the recorded type of @{signature.name} does not match its llvm.func"
             raise UnsupportedError(message, signature.location)
         return words
+
+    def _passed_as(self, type: Type) -> Type:
+        is_memref = isinstance(type, VectorType) and self.entry.vectors_as_memrefs
+        return MemRefType(type.shape, type.element) if is_memref else type
 
     def _argument(self, type: Type, value: Any, is_written: bool, is_value: bool) -> list[int]:
         if isinstance(type, FloatType):
@@ -83,7 +88,7 @@ class Call:
 
     def result(self, frame: Sequence[int]) -> Any:
         results, end = [], len(frame)
-        for type in reversed(self.entry.signature.results):
+        for type in map(self._passed_as, reversed(self.entry.signature.results)):
             is_buffer = isinstance(type, MemRefType | TensorType)
             size = (3 + 2 * type.rank if type.ranked else 2) if is_buffer else 1
             results.append(self._result(type, tuple(frame[end - size : end])))

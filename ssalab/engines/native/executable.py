@@ -40,6 +40,7 @@ class Entry:
     written: tuple[bool, ...]  # whether it may write to each argument
     words: int  # in its frame
     exit: Location
+    vectors_as_memrefs: bool  # as engines/lowering/vectors.py arranges for types that LLVM lacks
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,10 @@ def prepare(module: Module) -> Executable:
             signature, written = _signature(function)
             returns = (b.terminator for b in function.regions[0].blocks if not b.successors)
             exit = next(returns, function).location
-            entries[signature.name] = Entry(writer.symbol, signature, written, writer.words, exit)
+            as_memrefs = "vectors_as_memrefs" in function.attributes.get(PYTHON, ())
+            entries[signature.name] = Entry(
+                writer.symbol, signature, written, writer.words, exit, as_memrefs
+            )
     calls = [op for op in ops if isinstance(op, llvm.Call) and op.callee == "ssalab.fault"]
     text = "\n".join(parts)
     sites = {known(call.operands[0]): call for call in calls if call.operands}

@@ -1,4 +1,4 @@
-"""The memory that machine code sees, as Python reaches it. An emulator has a subclass of its own."""
+"""The memory that machine code sees, as Python reaches it. An emulator has its own subclass."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import ctypes
 import struct
 from collections.abc import Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -69,7 +69,8 @@ class Memory:
     def store(self, address: int, strides: Sequence[int], elements: Array) -> None:
         target = self.load(address, elements.dtype, elements.shape, strides)
         target[...] = elements
-        self.write(address + span(target.shape, strides, target.itemsize).start, bytes(target.base))  # type: ignore[arg-type]
+        first = address + span(target.shape, strides, target.itemsize).start
+        self.write(first, bytes(cast(bytearray, target.base)))
 
     def keep(
         self, address: int, dtype: np.dtype[Any], shape: Sequence[int], strides: Sequence[int]

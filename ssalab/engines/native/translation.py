@@ -72,7 +72,8 @@ class Translation:
         type, name = function.function_type, function.sym_name
         head = f"{ir_type(type.result)} {self.symbol(name)}"
         if function.is_declaration:
-            return f"declare {head}({commas(map(ir_type, type.inputs))}){_MATH_ATTRIBUTES * (name in C_MATH)}"
+            attributes = _MATH_ATTRIBUTES if name in C_MATH else ""
+            return f"declare {head}({commas(map(ir_type, type.inputs))}){attributes}"
         reachable = set(reverse_postorder(function.regions[0]))
         blocks = [block for block in function.regions[0].blocks if block in reachable]
         self._name_everything(blocks)

@@ -12,7 +12,7 @@ from ssalab.dialects import func, llvm, memref
 from ssalab.dialects.builtin import Module
 from ssalab.ir.attributes import UNIT
 from ssalab.ir.core import Block, Operation, Region, Value, types_of
-from ssalab.ir.diagnostics import PassError, UnsupportedError
+from ssalab.ir.diagnostics import PassError, UnsupportedError, commas
 from ssalab.ir.dominance import reverse_postorder
 from ssalab.ir.types import MemRefType, TensorType, Type, VectorType
 from ssalab.passes.convert_to_llvm import (
@@ -38,12 +38,9 @@ COME_FIRST = {
     "convert-shape-to-std": ("shape",),
     "one-shot-bufferize": ("shape", "tensor", "bufferization"),
     "convert-linalg-to-loops": ("linalg",),
-    "lower-vector-mask": ("vector.mask",),
-    "lower-vector-multi-reduction": ("vector.multi_reduction",),
-    "convert-vector-to-scf": ("vector.transfer_read", "vector.transfer_write"),
-    "lower-vector-rank": ("vector",),
+    "lower-vector-rank{strategy=memory}": ("vector",),
     "lower-affine": ("affine",),
-    "convert-scf-to-cf": ("scf", "affine", "linalg", "shape", "tensor.generate"),
+    "convert-scf-to-cf": ("scf", "affine", "linalg", "shape", "tensor.generate", "vector"),
 }
 
 
@@ -51,6 +48,7 @@ def run(module: Module, remarks: Remarks) -> None:
     _refuse_if_too_early(module)
     signatures.record_signatures(module)
     signatures.record_writes(module)
+    vectors.prepare(module)
     unit, converted = Unit(module), {}
     for op in module.body.ops:
         if isinstance(op, Module):
@@ -76,7 +74,8 @@ def _obstacles(op: Operation) -> list[str]:
     if isinstance(op, func.Func):
         types = [*op.function_type.inputs, *op.function_type.results]
     found = []
-    if not (op.name in LOWERINGS or isinstance(op, func.Func | llvm.Instruction)):
+    has_lowering = op.name in LOWERINGS or op.name.startswith("vector.")  # See vectors.prepare.
+    if not (has_lowering or isinstance(op, func.Func | llvm.Instruction)):
         found += [op.name, op.name.partition(".")[0]]
     for type in types:
         if isinstance(type, TensorType):
@@ -101,7 +100,7 @@ def _refuse_if_too_early(module: Module) -> None:
             op = next((op for op in left if op.name.startswith("gpu.")), op)
             raise UnsupportedError(f"convert-to-llvm has no lowering for {op.name}", op.location)
         raise PassError(
-            f"convert-to-llvm cannot convert this {op.name} yet: {', '.join(first)} must come first",
+            f"convert-to-llvm cannot convert this {op.name} yet: {commas(first)} must come first",
             op.location,
             help=f"use the pipeline {','.join(first)},convert-to-llvm",
         )

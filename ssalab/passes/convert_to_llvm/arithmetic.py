@@ -7,11 +7,10 @@ from typing import Any
 
 from ssalab.dialects import arith
 from ssalab.dialects.elementwise import Elementwise
-from ssalab.dialects.llvm import ArrayType
 from ssalab.ir import numbers
 from ssalab.ir.attributes import Dense, Number
 from ssalab.ir.core import OPERATIONS, Value
-from ssalab.ir.types import FloatType, ScalarType, Type, VectorType, bf16, f32, f64, i1
+from ssalab.ir.types import FloatType, ScalarType, bf16, f32, f64, i1
 from ssalab.passes.convert_to_llvm import narrow_floats
 from ssalab.passes.convert_to_llvm.builder import known
 from ssalab.passes.convert_to_llvm.converter import Converter, lowers
@@ -153,16 +152,12 @@ EXPANSIONS: dict[str, Callable[..., Value]] = {
 def elementwise(op: Elementwise, c: Converter) -> Value:
     element = op.operands[0].type.element
     target = op.result.type.element if isinstance(op, arith.Cast) else None
-
-    def row(*operands: Value) -> Value:
-        return compute(c, op.name, operands, element, target, op.attributes)
-
-    return c.each_row(row, *c.all(op.operands))
+    return compute(c, op.name, c.all(op.operands), element, target, op.attributes)
 
 
 @lowers("arith.select")
 def select(op: arith.Select, c: Converter) -> Value:
-    return c.each_row(c.select, *c.all(op.operands))
+    return c.select(*c.all(op.operands))
 
 
 def lowered_number(number: Number, type: ScalarType) -> Number:
@@ -174,21 +169,8 @@ def lowered_number(number: Number, type: ScalarType) -> Number:
 
 @lowers("arith.constant")
 def constant(op: arith.Constant, c: Converter) -> Value:
-    element = scalar_type(op.result.type.element)
-    if isinstance(op.value, Number):
-        return c.literal("constant", element, value=lowered_number(op.value, element))
-
-    def build(type: Type, elements: Sequence[Number]) -> Value:
-        if isinstance(type, VectorType):
-            same = len(set(elements)) == 1
-            return c.literal(
-                "constant", type, value=Dense(tuple(elements[:1] if same else elements), type)
-            )
-        assert isinstance(type, ArrayType)
-        size = len(elements) // type.count
-        rows = (elements[at * size : (at + 1) * size] for at in range(type.count))
-        return c.aggregate(
-            type, [build(type.item, row if len(elements) > 1 else elements) for row in rows]
-        )
-
-    return build(llvm_type(op.result.type), [lowered_number(n, element) for n in op.value.elements])
+    type, value = llvm_type(op.result.type), op.value
+    if isinstance(value, Number):
+        return c.literal("constant", type, value=lowered_number(value, type.element))
+    elements = tuple(lowered_number(number, type.element) for number in value.elements)
+    return c.literal("constant", type, value=Dense(elements, type))

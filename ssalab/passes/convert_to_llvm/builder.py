@@ -7,7 +7,7 @@ from typing import Any
 
 from ssalab.dialects import llvm
 from ssalab.dialects.base import SEGMENTS
-from ssalab.dialects.llvm import ArrayType, ptr
+from ssalab.dialects.llvm import ptr
 from ssalab.dialects.llvm.memory import A_VALUE
 from ssalab.dialects.llvm.types import member_type
 from ssalab.ir.attributes import Dense, Number
@@ -157,17 +157,6 @@ class Builder:
         for position, member in enumerate(members):
             whole = self.insert(whole, member, position)
         return whole
-
-    def each_row(self, function: Callable[..., Value], *operands: Value) -> Value:
-        """`function` of the 1-D vectors in arrays of them, or just of the operands if not arrays."""
-        type = operands[0].type
-        if not isinstance(type, ArrayType):
-            return function(*operands)
-        rows = [
-            self.each_row(function, *(self.extract(operand, at) for operand in operands))
-            for at in range(type.count)
-        ]
-        return self.aggregate(ArrayType(type.count, rows[0].type), rows)
 
     def lane_count(self, type: VectorType) -> Value:
         lanes = self.constant(type.shape[0])

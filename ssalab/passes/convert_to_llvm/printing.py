@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ssalab.dialects import vector
-from ssalab.dialects.llvm import ArrayType
 from ssalab.ir.core import Value
 from ssalab.ir.types import FloatType, ScalarType, VectorType, f64, i1, i64, index
 from ssalab.passes.convert_to_llvm.converter import Converter, lowers
@@ -28,26 +27,20 @@ def _print_value(c: Converter, value: Value, element: ScalarType) -> None:
     if isinstance(type, ScalarType):
         _print_number(c, value, element)
         return
+    assert isinstance(type, VectorType), "a vector of rows is printed a row at a time"
+
+    def print_lane(lane: Value) -> None:
+        _print_number(c, c.emit("extractelement", (value, lane), type.element), element)
+
+    def print_with_comma(lane: Value) -> list[Value]:
+        print_lane(lane)
+        c.runtime("printComma")
+        return []
+
     c.runtime("printOpen")
-    if isinstance(type, ArrayType):
-        for row in range(type.count):
-            if row:
-                c.runtime("printComma")
-            _print_value(c, c.extract(value, row), element)
-    else:
-        assert isinstance(type, VectorType)
-
-        def print_lane(lane: Value) -> None:
-            _print_number(c, c.emit("extractelement", (value, lane), type.element), element)
-
-        def print_with_comma(lane: Value) -> list[Value]:
-            print_lane(lane)
-            c.runtime("printComma")
-            return []
-
-        last = c.add(c.lane_count(type), -1)
-        c.loop(last, [], print_with_comma)
-        print_lane(last)
+    last = c.add(c.lane_count(type), -1)
+    c.loop(last, [], print_with_comma)
+    print_lane(last)
     c.runtime("printClose")
 
 

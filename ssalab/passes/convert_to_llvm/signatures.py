@@ -50,7 +50,7 @@ def record_writes(module: Module) -> None:
             sources[value].append(source)
         for effect, value in () if isinstance(op, func.Call) else op.effects():
             if effect is Effect.WRITE:
-                waiting += op.operands if value is None else [value]
+                waiting += (v for v in ([value] if value else op.operands) if _is_memref(v))
     written: set[Value] = set()
     while waiting:
         if (value := waiting.pop()) not in written:
@@ -62,6 +62,10 @@ def record_writes(module: Module) -> None:
             function.attributes[PYTHON] = record | {"written": flags}
 
 
+def _is_memref(value: Value) -> bool:
+    return isinstance(value.type, MemRefType)
+
+
 def _flows(op: Operation, symbols: dict[str, Any]) -> Iterator[tuple[Any, Value]]:
     """(a, b) for each memref b that is written whenever a is."""
     pairs: list[tuple[Value, Value]] = []
@@ -70,6 +74,6 @@ def _flows(op: Operation, symbols: dict[str, Any]) -> Iterator[tuple[Any, Value]
             pairs += zip(block.arguments, op.passed(edge), strict=True)
     elif isinstance(op, func.Call) and not symbols[op.callee].is_declaration:
         pairs += zip(symbols[op.callee].arguments, op.operands, strict=True)
-    results = (result for result in op.results if isinstance(result.type, MemRefType))
+    results = (result for result in op.results if _is_memref(result))
     pairs += ((result, operand) for result in results for operand in op.operands)
-    return (pair for pair in pairs if isinstance(pair[1].type, MemRefType))
+    return (pair for pair in pairs if _is_memref(pair[1]))

@@ -112,6 +112,10 @@ class Checker(Emitter):
             result.name = question
         return call
 
+    def asked_by(self, op: Operation | None) -> str:
+        """The question that `op` asks, or ""."""
+        return marks.question_of(self.symbols[op.callee]) if isinstance(op, func.Call) else ""
+
     def _define(self, question: str, signature: FunctionType) -> str:
         name, body = f"ssalab.{question}", Block(signature.inputs)
         while name in self.symbols:

@@ -5,10 +5,11 @@ They follow from what each operation says its effects are, so they cover every d
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ssalab.dialects import faults, func, memref
-from ssalab.ir.core import Effect, Operation, Value
+from ssalab.dialects.faults import Fault
+from ssalab.ir.core import Block, Effect, Operation, Value
 from ssalab.ir.types import MemRefType, i1
 from ssalab.passes.insert_checks.checker import Checker
 
@@ -32,6 +33,9 @@ class Lifetimes:
             or any(isinstance(type, MemRefType) for type in poisoned)
         )
         self.origins: dict[Value, Value] = {}
+        # What has been asked in this block, since anything could last have been freed.
+        self.block: Block | None = None
+        self.asked: set[tuple[object, ...]] = set()
 
     def origin(self, value: Value) -> str:
         """The name of the operation that made this memory, "Python", or "" if it is not known."""
@@ -44,21 +48,33 @@ class Lifetimes:
         if value.op is not None:
             return value.op.name if isinstance(value.op, memref.Alloc | memref.GetGlobal) else ""
         function = value.block and value.block.parent
-        is_argument = isinstance(function, func.Func) and value.block is function.body
-        return "Python" if is_argument and function.sym_name not in self.called else ""  # type: ignore[union-attr]
+        if isinstance(function, func.Func) and value.block is function.body:
+            return "" if function.sym_name in self.called else "Python"
+        return ""
 
     def check(self, op: Operation, c: Checker) -> None:
+        """Call this for each operation, in the order of the text."""
+        if op.block is not self.block:
+            self.block, self.asked = op.block, set()
+        if question := c.asked_by(op):
+            self.asked.add((question, *op.operands))
+            return
         effects = op.effects()
         if isinstance(op, func.Call) and not c.symbols[op.callee].regions[0].blocks:
             effects = [(Effect.READ, value) for value in op.operands]
         for effect, value in effects:
-            if value is None or effect is Effect.ALLOCATE or not isinstance(value.type, MemRefType):
-                continue
-            origin = self.origin(value)
-            if effect is Effect.FREE and origin != "memref.alloc":
-                c.require(c.ask("is_heap", value, gives=i1).result, faults.not_on_the_heap)
-            if self.can_dangle and origin in ("", "memref.alloc"):
-                fault = faults.double_free if effect is Effect.FREE else faults.use_after_free
-                c.require(c.ask("is_live", value, gives=i1).result, fault)
-            if effect is Effect.WRITE and self.has_globals and origin in ("", "memref.get_global"):
-                c.require(c.ask("is_writable", value, gives=i1).result, faults.constant_written)
+            if value is not None and isinstance(value.type, MemRefType):
+                for question, fault in self._questions(effect, self.origin(value)):
+                    if (question, value) not in self.asked:
+                        self.asked.add((question, value))
+                        c.require(c.ask(question, value, gives=i1).result, fault)
+        if any(effect is Effect.FREE for effect, _ in effects):
+            self.asked = set()
+
+    def _questions(self, effect: Effect, origin: str) -> Iterator[tuple[str, Callable[[], Fault]]]:
+        if effect is Effect.FREE and origin != "memref.alloc":
+            yield "is_heap", faults.not_on_the_heap
+        if effect is not Effect.ALLOCATE and self.can_dangle and origin in ("", "memref.alloc"):
+            yield "is_live", faults.double_free if effect is Effect.FREE else faults.use_after_free
+        if effect is Effect.WRITE and self.has_globals and origin in ("", "memref.get_global"):
+            yield "is_writable", faults.constant_written

@@ -33,7 +33,6 @@ COMPARISON = "ssalab.comparison"  # on a cf.assert whose numbers are the two sid
 #   explain(numbers..., holds) -> i1       `holds`. The numbers go in the message if it is false
 #   enter() -> i1, leave()                 count a call. Is there room for it?
 #   poll(cost)                             now and then, look for an interrupt
-ASKED_AFRESH = ("is_live", "is_heap", "is_writable", "enter", "leave", "poll")
 
 
 def out_of_memory() -> Fault:

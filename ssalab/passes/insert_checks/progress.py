@@ -1,7 +1,7 @@
 """The tests that keep a program from running away: a count of calls, and polls for an interrupt.
 
-Looking for an interrupt is slow. So each poll gives a rough cost of the work since the last one, and
-the engine looks only when those add up.
+Looking for an interrupt is slow. So each poll gives a rough cost of the work since the last one,
+and the engine looks only when those add up.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from math import prod
 
 from ssalab.dialects import faults, func
+from ssalab.dialects.builtin import Module
 from ssalab.ir.core import Block, Operation
 from ssalab.ir.types import VectorType, i1
 from ssalab.passes.insert_checks.checker import Checker
@@ -49,22 +50,25 @@ class Progress:
         return each * lanes if each else 1 + lanes // 16
 
     def check(self, function: func.Func, c: Checker) -> None:
-        def poll(place: Operation | None, cost: int) -> None:
-            assert place is not None
-            c.move_to(place)
-            with c.scope():
-                c.ask("poll", c.value(min(cost, 2**31)))
+        polled = {op.block for op in function.walk() if c.asked_by(op) == "poll"}
 
-        if function.sym_name in self.called and self.calls[function.sym_name]:
-            poll(function.body.first, self.cost(function))
+        def poll(place: Operation, cost: int) -> None:
+            if place.block not in polled:
+                polled.add(place.block)
+                c.move_to(place)
+                with c.scope():
+                    c.ask("poll", c.named(c.value(min(cost, 2**31)), "cost"))
+
         for op in function.walk():
             if op.name in LOOPS:
-                poll(op.body.first, self.cost(op))
+                poll(op.body.first or op, self.cost(op))
             for region in op.regions:
                 for block in _branching_backwards(region.blocks):
                     poll(block.terminator, self.cost(op))
         for call in self.calls[function.sym_name]:
-            if call.callee in self.unbounded:
+            if function.sym_name in self.called:  # Calls alone can branch out for years.
+                poll(call, self.cost(function))
+            if call.callee in self.unbounded and c.asked_by(call.next) != "leave":
                 with c.scope():
                     c.move_to(call)
                     c.require(c.ask("enter", gives=i1).result, faults.runaway_recursion)
@@ -92,3 +96,10 @@ def may_recurse(callees: dict[str, list[str]]) -> set[str]:
             if not waiting_for[caller]:
                 bounded.append(caller)
     return set(callees) - set(bounded)
+
+
+def remove_polls(module: Module) -> None:
+    checker = Checker(module)
+    for op in module.walk():
+        if checker.asked_by(op) == "poll":
+            op.erase()

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ssalab.dialects import affine, arith, faults, memref, scf
 from ssalab.dialects.arith.integers import DIVISIONS, SIGNED_QUOTIENTS
 from ssalab.dialects.memref.views import memref_type
 from ssalab.dialects.operands import fill_in
+from ssalab.ir.affine import DIVISIONS as AFFINE_DIVISIONS
+from ssalab.ir.affine import AffineMap, Binary, Const
 from ssalab.ir.core import Value
 from ssalab.ir.types import index
 from ssalab.passes.insert_checks.checker import Checker, checks
@@ -33,28 +37,37 @@ def access(op: memref.Load | memref.Store, c: Checker) -> None:
     c.in_bounds(op.memref, op.indices)
 
 
+def check_divisors(map: AffineMap, inputs: Sequence[Value], c: Checker) -> None:
+    """Inner ones first, since working out one divisor may divide by another."""
+    for part in reversed([part for result in map.results for part in result.walk()]):
+        if isinstance(part, Binary) and part.kind in AFFINE_DIVISIONS:
+            if isinstance(part.right, Const) and part.right.value > 0:
+                continue
+            (divisor,) = expand_map(c, AffineMap(map.dims, map.symbols, (part.right,)), inputs)
+            words = "an affine divisor must be at least 1"
+            c.require(c.cmpi("sgt", divisor, 0), faults.affine_divisor, divisor, words=words)
+
+
 @checks("affine.load", "affine.store")
 def affine_access(op: affine.Load | affine.Store, c: Checker) -> None:
+    check_divisors(op.map, op.inputs, c)
     c.in_bounds(op.memref, expand_map(c, op.map, op.inputs))
 
 
-# Spelling out a map tests its divisors on the way.
 @checks("affine.apply", "affine.min", "affine.max")
-def affine_divisors(op: affine.Apply, c: Checker) -> None:
-    if op.may_fault():
-        expand_map(c, op.map, op.inputs)
+def affine_apply(op: affine.Apply, c: Checker) -> None:
+    check_divisors(op.map, op.inputs, c)
 
 
 @checks("affine.for")
 def affine_bounds(op: affine.For, c: Checker) -> None:
-    for map, inputs in op.bounds if op.may_fault() else ():
-        expand_map(c, map, inputs)
+    for map, inputs in op.bounds:
+        check_divisors(map, inputs, c)
 
 
 @checks("affine.if")
 def affine_condition(op: affine.If, c: Checker) -> None:
-    if op.may_fault():
-        expand_map(c, op.condition.map, op.inputs)
+    check_divisors(op.condition.map, op.inputs, c)
 
 
 @checks("memref.alloc", "memref.alloca")
