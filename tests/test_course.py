@@ -1,0 +1,117 @@
+import json
+import re
+import shutil
+import subprocess
+import tomllib
+import zipfile
+
+import pytest
+
+import ssalab
+from ssalab import course
+from tests.support import ROOT, needs_program
+
+
+def broken_links(root, pattern, link):
+    pages = list(root.rglob(pattern))
+    assert pages
+    return [
+        (page.name, target)
+        for page in pages
+        for target in re.findall(link, page.read_text(encoding="utf-8"))
+        if not (page.parent / target).is_file()
+    ]
+
+
+MARKDOWN_LINK = r"\]\(([\w./-]+\.\w+|\.\./[\w./-]+)(?:#[^)]*)?\)"
+
+
+def test_init_copies_the_course_without_solutions(tmp_path):
+    course.init(tmp_path)
+    folders = {path.name for path in tmp_path.iterdir() if path.is_dir()}
+    assert folders == {"notebooks", "exercises", "docs", "source"}
+    for notebook in tmp_path.rglob("*.ipynb"):
+        assert "BEGIN SOLUTION" not in notebook.read_text(encoding="utf-8")
+
+
+def test_every_link_works_in_the_checkout_and_in_a_copy(tmp_path):
+    course.init(tmp_path)
+    for folder in (ROOT / "notebooks", ROOT / "exercises", tmp_path):
+        assert broken_links(folder, "[0-9]*.ipynb", MARKDOWN_LINK) == []
+    assert broken_links(tmp_path, "*.md", MARKDOWN_LINK) == []
+
+
+def test_init_keeps_changed_files_and_restores_missing_ones(tmp_path, capsys):
+    course.init(tmp_path)
+    lesson, glossary = tmp_path / course.FIRST_LESSON, tmp_path / "docs/glossary.md"
+    lesson.write_text("my work", encoding="utf-8")
+    glossary.unlink()
+    for record in (None, "not JSON"):
+        if record:
+            (tmp_path / course.RECORD).write_text(record, encoding="utf-8")
+        course.init(tmp_path)
+        assert lesson.read_text(encoding="utf-8") == "my work" and glossary.is_file()
+        assert f"Kept {lesson}" in capsys.readouterr().out
+
+
+def test_init_updates_only_the_files_that_nobody_touched(tmp_path, monkeypatch):
+    monkeypatch.setattr(course, "_copies", lambda: [("a", b"old"), ("b", b"old")])
+    course.init(tmp_path)
+    (tmp_path / "b").write_bytes(b"mine")
+    monkeypatch.setattr(course, "_copies", lambda: [("a", b"new"), ("b", b"new")])
+    course.init(tmp_path)
+    course.init(tmp_path)
+    assert [(tmp_path / name).read_bytes() for name in "ab"] == [b"new", b"mine"]
+
+
+@pytest.mark.parametrize("command", [course.init, course.export])
+def test_a_file_in_the_way_is_explained(tmp_path, command):
+    (tmp_path / "taken").touch()
+    with pytest.raises(ssalab.ArgumentError, match="cannot write"):
+        command(tmp_path / "taken")
+
+
+def test_lab_opens_the_course_that_the_user_stands_in(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT / "tests")
+    assert course.folder_to_open(None) == ROOT
+    monkeypatch.chdir(tmp_path)
+    assert course.folder_to_open(None) == tmp_path / "ssalab-course"
+    assert course.folder_to_open("mine") == tmp_path / "mine"
+
+
+def test_the_export_has_every_lesson_with_its_pictures_and_links(tmp_path):
+    course.export(tmp_path)
+    assert broken_links(tmp_path, "*.html", r'href="([\w./-]+)"') == []
+    for lesson in (ROOT / "notebooks").glob("*.ipynb"):
+        page = (tmp_path / "notebooks" / f"{lesson.stem}.html").read_text(encoding="utf-8")
+        saved = lesson.read_text(encoding="utf-8")
+        assert page.count('src="data:image/svg+xml') == saved.count("data:image/svg+xml") > 0
+        assert lesson.stem in (tmp_path / "index.html").read_text(encoding="utf-8")
+
+
+@needs_program("uv")
+def test_the_wheel_holds_the_course_and_the_extension_but_no_solutions(tmp_path):
+    build = [shutil.which("uv"), "build", "--quiet", "--wheel", "--out-dir", tmp_path, ROOT]
+    subprocess.run(build, check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        names = wheel.namelist()
+        manifest = next(
+            name for name in names if name.endswith("jupyter/labextensions/ssalab/package.json")
+        )
+        script = json.loads(wheel.read(manifest))["jupyterlab"]["_build"]["load"]
+    assert manifest.replace("package.json", script) in names
+    bundled = {name for name in names if name.startswith("ssalab/course_files/")}
+    assert bundled == {f"ssalab/course_files/{name}" for name in course.course_files()}
+    assert not [name for name in names if "solutions" in name]
+
+
+def test_the_conda_environment_asks_for_what_the_package_needs():
+    conda_names = {
+        "graphviz": "python-graphviz",
+        "matplotlib": "matplotlib-base",
+        "ml-dtypes": "ml_dtypes",
+    }
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    listed = (ROOT / "environment.yml").read_text(encoding="utf-8").split()
+    for name, bound in (requirement.split(">=") for requirement in project["dependencies"]):
+        assert name == "unicorn" or f"{conda_names.get(name, name)}>={bound}" in listed
