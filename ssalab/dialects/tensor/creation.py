@@ -93,7 +93,7 @@ class FromElements(PureOp):
     names = ("tensor.from_elements",)
     result_kind = TENSOR
     elements = Operands(SCALAR)
-    syntax = "$elements attr-dict : type($result)"
+    syntax = "{ $elements} attr-dict : type($result)"
 
     def verify(self) -> None:
         type = self.result.type

@@ -118,6 +118,8 @@ def inline_generate(op: tensor.Extract, rewriter: Rewriter) -> None:
         copy = rewriter.insert(step.clone(values))
         rewriter.worklist.update(dict.fromkeys(copy.walk()))
     element = ending.operands[0]
+    if element.op in steps:
+        values[element].name = op.result.name or element.name
     rewriter.replace(op, values.get(element, element))
 
 
