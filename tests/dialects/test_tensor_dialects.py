@@ -89,7 +89,8 @@ MEANINGS = [
     (f"tensor.rank %u : {TYPES['u']}", "n", lambda x: 3),
     (f"tensor.cast %a : {TYPES['a']} to {TYPES['u']}", "u", lambda x: x["a"]),
     (
-        f"tensor.extract_slice %cube[1, 0, 3] [1, 3, 2] [1, 1, -2] : {TYPES['cube']} to {TYPES['b']}",
+        "tensor.extract_slice %cube[1, 0, 3] [1, 3, 2] [1, 1, -2] "
+        f": {TYPES['cube']} to {TYPES['b']}",
         "b",
         lambda x: x["cube"][1, :, 3::-2],
     ),
@@ -144,7 +145,7 @@ def generic(maps, iterators='"parallel"', body="^bb0(%x: f32, %y: f32): linalg.y
 
 
 MISTAKES = [
-    (named("matmul", "a a", "c"), "the shapes [2, 3] and [2, 3] do not agree"),
+    (named("matmul", "a c", "c"), "the shapes [2, 3] and [2, 2] do not agree"),
     (named("add", "v w", "v"), "the shapes [3] and [2] do not agree"),
     (named("add", "b k", "b"), "converts nothing"),
     (named("exp", "k", "k"), "does not work on elements of i8"),
@@ -208,7 +209,8 @@ def test_a_dynamic_mismatch_stops_the_run_at_its_line(line, result, words, engin
 
 
 def test_an_unwritten_element_is_traced_to_its_tensor_empty():
-    rest = f"%sum = linalg.dot ins({typed('v', 'v')}) outs(%r : tensor<f32>) -> tensor<f32>\nreturn %sum"
+    rest = f"%sum = linalg.dot ins({typed('v', 'v')}) outs(%r : tensor<f32>) -> tensor<f32>"
+    rest += "\nreturn %sum"
     module = ssalab.parse(function("tensor.empty() : tensor<f32>", "tensor<f32>", rest))
     problem = ssalab.interpret(module).f.record(*arguments_for(module).values()).error.diagnostic
     assert "tensor.empty on line 2" in problem.note
@@ -220,8 +222,8 @@ def test_linalg_index_survives_a_recursive_call_in_the_body():
     func.func @f(%n: index) -> index {
       %zero = arith.constant dense<0> : tensor<index>
       %trips = tensor.empty(%n) : tensor<?xindex>
-      %sum = linalg.reduce ins(%trips : tensor<?xindex>) outs(%zero : tensor<index>) dimensions = [0]
-        (%unused: index, %acc: index) {
+      %sum = linalg.reduce ins(%trips : tensor<?xindex>) outs(%zero : tensor<index>)
+        dimensions = [0] (%unused: index, %acc: index) {
           %i = linalg.index 0 : index
           %inner = func.call @f(%i) : (index) -> index
           %again = linalg.index 0 : index

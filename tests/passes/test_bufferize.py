@@ -184,7 +184,8 @@ def test_vector_transfers_on_tensors(masked):
     [
         "memref.dealloc %a : memref<i32>",
         "call @frees(%a) : (memref<i32>) -> ()",
-        "%b = call @returns(%a) : (memref<i32>) -> memref<i32>\nmemref.store %x, %b[] : memref<i32>",
+        "%b = call @returns(%a) : (memref<i32>) -> memref<i32>\n"
+        "memref.store %x, %b[] : memref<i32>",
         "%b = arith.select %c, %a, %m : memref<i32>\nmemref.store %x, %b[] : memref<i32>",
         "%b = scf.if %c -> (memref<i32>) { scf.yield %a : memref<i32> } "
         "else { scf.yield %m : memref<i32> }\nmemref.store %x, %b[] : memref<i32>",
