@@ -136,9 +136,8 @@ class Tangle:
     def repeat(self, scope, depth):
         name, n, a, m, b = (self.new() for _ in range(5))
         types = f"index, {self.type}"
-        self.lines.append(
-            f"{name}:2 = scf.while ({n} = %c0, {a} = {self.pick(scope)}) : ({types}) -> ({types}) {{"
-        )
+        inits = f"{n} = %c0, {a} = {self.pick(scope)}"
+        self.lines.append(f"{name}:2 = scf.while ({inits}) : ({types}) -> ({types}) {{")
         go_on = self.define(f"arith.cmpi slt, {n}, {self.index()} : index")
         passed = self.pick(self.statements([*scope, a], 0))
         self.lines.append(f"scf.condition({go_on}) {n}, {passed} : {types}\n}} do {{")
