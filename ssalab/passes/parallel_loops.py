@@ -6,8 +6,9 @@ numbered row by row, so a single number can stand for a point in any number of d
 
 from __future__ import annotations
 
+import itertools
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from typing import Any
 
@@ -18,7 +19,7 @@ from ssalab.dialects.emitter import Emitter
 from ssalab.ir.affine import wrap_index
 from ssalab.ir.core import Block, Operation, Region, Value, types_of
 from ssalab.ir.numbers import unsigned
-from ssalab.ir.types import ScalarType, Type, VectorType, index
+from ssalab.ir.types import FunctionType, ScalarType, Type, VectorType, index
 from ssalab.passes.reductions import Declined, region_combiner
 
 Index = Value | int
@@ -120,10 +121,19 @@ def combine(b: Emitter, region: Region, x: Value, y: Value, values: dict[Value, 
     return copy_block(b, region.blocks[0], copies)[0]
 
 
-def combine_all(
-    b: Emitter, loop: scf.Parallel, xs: Sequence[Value], ys: Sequence[Value]
+def combine_partials(
+    b: Emitter, loop: scf.Parallel, partials: Sequence[Value], count: Value
 ) -> list[Value]:
-    return [combine(b, *each, {}) for each in zip(loop.reduce.regions, xs, ys, strict=True)]
+    """The loop's results: each init, combined in order with `count` elements of its memref."""
+    if not partials:
+        return []
+    with b.for_(0, count, iter_args=loop.inits) as fold:
+        fold.index.name, totals = "k", []
+        for region, acc, memory in zip(loop.reduce.regions, fold.iter_args, partials, strict=True):
+            acc.name = "acc"
+            totals.append(combine(b, region, acc, named(b, b.load(memory, fold.index), "part"), {}))
+        b.yield_(*totals)
+    return fold.results
 
 
 def identity_of(region: Region) -> Any:
@@ -165,6 +175,14 @@ def free_combiners(loop: scf.Parallel) -> None:
                 )
     for region in loop.reduce.regions:
         copy_constants_into(region)
+
+
+def require_plain_reductions(loop: scf.Parallel) -> None:
+    """The same, and that partial results can be kept in a memref."""
+    for result in loop.results:
+        if not isinstance(result.type, ScalarType):
+            raise Declined(f"it reduces a {result.type}, and a partial result must be a number")
+    free_combiners(loop)
 
 
 def combining_region(
@@ -225,3 +243,28 @@ def _closure(found: set[str], edges: dict[str, set[str]]) -> set[str]:
         found |= new
         waiting += new
     return found
+
+
+def outline(module: Module, region: Region, name: str) -> tuple[func.Func, list[Value]]:
+    """Make `region` a function. Returns it, and the values that it took from outside.
+
+    Those become its last arguments. Its blocks must end as a function's do.
+    """
+    copy_constants_into(region)
+    entry, taken = region.blocks[0], captured(region)
+    arguments = {value: entry.add_argument(value.type, value.name) for value in taken}
+    for op in _ops_in(region):
+        op.set_operands(arguments.get(value, value) for value in op.operands)
+    function = func.Func.make(
+        sym_name=name,
+        function_type=FunctionType(tuple(types_of(entry.arguments)), ()),
+        regions=[region],
+        location=entry.location,
+    )
+    return module.body.append(function), taken
+
+
+def fresh_names(module: Module, stem: str) -> Iterator[str]:
+    """stem0, stem1 and so on, without those that are symbols of `module` already."""
+    taken = module.symbols
+    return (name for number in itertools.count() if (name := f"{stem}{number}") not in taken)

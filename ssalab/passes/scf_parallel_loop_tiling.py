@@ -63,13 +63,14 @@ def _tile(loop: scf.Parallel, sizes: Sequence[int]) -> None:
             start.name = f"tile_{old.name}" if old.name else "tile"
             left = named(b, compute(b, "subi", count, start), "left")
             extents.append(named(b, compute(b, "minsi", size, left), "size"))
-        loops.reduce_like(b, loop, _one_tile(b, loop, tiles.indices, extents))
+        loops.reduce_like(b, loop, one_tile(b, loop, tiles.indices, extents))
     loop.replace_with(tiles.results)
 
 
-def _one_tile(
+def one_tile(
     b: Emitter, loop: scf.Parallel, starts: list[Value], extents: list[Value]
 ) -> list[Value]:
+    """The reductions over one box of trips, which must not be empty. The inits stay out."""
     identities = [loops.identity_of(region) for region in loop.reduce.regions]
     if None in identities:
         first = loops.copy_iteration(b, loop, starts, {})

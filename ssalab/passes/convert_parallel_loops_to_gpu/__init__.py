@@ -19,8 +19,8 @@ from __future__ import annotations
 from ssalab.dialects import func, gpu, scf
 from ssalab.dialects.builtin import Module
 from ssalab.dialects.emitter import Emitter
-from ssalab.ir.core import Operation, Value
-from ssalab.ir.types import MemRefType, ScalarType
+from ssalab.ir.core import Operation
+from ssalab.ir.types import MemRefType
 from ssalab.passes import parallel_loops as loops
 from ssalab.passes.convert_parallel_loops_to_gpu.kernel import THREADS, Kernel, block_size
 from ssalab.passes.gpu_map_parallel_loops import level_of
@@ -46,7 +46,7 @@ def run(module: Module, remarks: Remarks) -> None:
                 raise Declined("its function is called from a GPU thread, which cannot launch")
             if any(map(_is_gpu, loop.walk())) or calls.made_in(loop) & using_gpu:
                 raise Declined("it uses the gpu dialect already")
-            _require_plain_reductions(loop)
+            loops.require_plain_reductions(loop)
         except Declined as reason:
             remarks.add(loop, f"this loop is not launched: {reason.message}", reason.help)
         else:
@@ -57,13 +57,6 @@ def _is_gpu(op: Operation) -> bool:
     return op.name.startswith("gpu.")
 
 
-def _require_plain_reductions(loop: scf.Parallel) -> None:
-    for result in loop.results:
-        if not isinstance(result.type, ScalarType):
-            raise Declined(f"gpu.all_reduce combines numbers, and this reduces a {result.type}")
-    loops.free_combiners(loop)
-
-
 def _threads_per_tile(loop: scf.Parallel, remarks: Remarks) -> int | None:
     """The block size, if each iteration of `loop` can be a block."""
     inner = [
@@ -71,7 +64,7 @@ def _threads_per_tile(loop: scf.Parallel, remarks: Remarks) -> int | None:
     ]
     try:
         for op in inner:
-            _require_plain_reductions(op)
+            loops.require_plain_reductions(op)
         if inner:
             Kernel.require_shareable(loop)
     except Declined as reason:
@@ -105,18 +98,7 @@ def _launch(loop: scf.Parallel, remarks: Remarks) -> None:
             b.make(gpu.Terminator)
     for op in kernel.launch.find(scf.Parallel):
         op.attributes.pop("mapping", None)
-    loop.replace_with(_combine_on_host(b, loop, partials, blocks) if partials else [])
-
-
-def _combine_on_host(
-    b: Emitter, loop: scf.Parallel, partials: list[Value], blocks: Value
-) -> list[Value]:
-    with b.for_(0, blocks, iter_args=loop.inits) as host:
-        host.index.name = "block"
-        for acc in host.iter_args:
-            acc.name = "acc"
-        parts = [named(b, b.load(memory, host.index), "part") for memory in partials]
-        b.yield_(*loops.combine_all(b, loop, host.iter_args, parts))
+    results = loops.combine_partials(b, loop, partials, blocks)
     for memory in partials:
         b.dealloc(memory)
-    return host.results
+    loop.replace_with(results)

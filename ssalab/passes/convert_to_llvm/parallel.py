@@ -1,1 +1,81 @@
-"""The llvm operations that atomic and GPU operations become."""
+"""Atomic updates, and the call that starts threads."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ssalab.dialects import func, llvm, memref
+from ssalab.dialects.llvm import FuncType, StructType, ptr
+from ssalab.dialects.reductions import BY_ATOMIC
+from ssalab.ir.core import Block, Region, Value, types_of
+from ssalab.ir.types import INTEGERS, i1, i64
+from ssalab.passes.convert_to_llvm import arithmetic, control, symbols
+from ssalab.passes.convert_to_llvm.converter import Converter, lowers
+from ssalab.passes.convert_to_llvm.representation import storage_type
+
+# The attribute of a call f(n, ...) that stands for f(0, ...) to f(n - 1, ...), all at once. No text
+# can spell its value, so only `engines.threads` makes such a call.
+SHARED, ON_THREADS = "ssalab.shared", object()
+RUN_SHARES = "ssalab.run_shares"
+symbols.RUNTIME[RUN_SHARES] = FuncType((ptr, ptr, i64))  # a function, its context, how many shares
+
+
+# One loop serves every kind and type. It goes round again if another thread came between.
+#
+#   %old = memref.atomic_rmw addf %x, %m[%i]   =>   ^retry(%old):
+#                                                     %new = llvm.fadd %old, %x
+#                                                     %found, %stored = llvm.cmpxchg %p, %old, %new
+#                                                     llvm.cond_br %stored, ^updated, ^retry(%found)
+@lowers("memref.atomic_rmw")
+def atomic_update(op: memref.AtomicRMW, c: Converter) -> Value:
+    element, address = op.value.type.element, c.address(c.memref(op.memref), c.all(op.indices))
+    stored = storage_type(element)
+    bits = INTEGERS[stored.width]
+    retry, updated = c.new_block("retry", [bits]), c.new_block("updated")
+    c.jump(retry, [c.emit("freeze", [c.load(address, bits)], bits)])  # just a first guess
+    c.start(retry)
+    old, new = c.from_storage(c.cast("bitcast", retry.arguments[0], stored), element), c[op.value]
+    if op.kind != "assign":
+        new = arithmetic.compute(c, BY_ATOMIC[op.kind].op, [old, new], element)
+    operands = address, retry.arguments[0], c.cast("bitcast", c.to_storage(new, element), bits)
+    orderings = {"success_ordering": "monotonic", "failure_ordering": "monotonic"}
+    outcome = c.emit("cmpxchg", operands, StructType((bits, i1)), **orderings)
+    c.branch(c.extract(outcome, 1), (updated, retry), ((), [c.extract(outcome, 0)]))
+    c.start(updated)
+    return old
+
+
+# A thread can be given one pointer, so the operands go into a struct.
+#
+#   call @share(%n, %a, %b) {ssalab.shared}  =>  llvm.store {%a, %b}, %context
+#                                                llvm.call @ssalab.run_shares(@start, %context, %n)
+@lowers("func.call")
+def call(op: func.Call, c: Converter) -> Any:
+    if op.attributes.get(SHARED) is not ON_THREADS:
+        return control.call(op, c)
+    shares, *fields = (part for value in op.operands for part in control.arguments_for(c, value))
+    type = StructType(tuple(types_of(fields)))
+    context = c.stack_slot(type)
+    c.store(c.aggregate(type, fields), context)
+    start = _thread_start(c, c.unit.names[op.callee], type)
+    c.runtime(RUN_SHARES, c.address_of(start), context, shares)
+    c.stop_if_callee_did()
+    return None
+
+
+def _thread_start(caller: Converter, callee: str, context_type: StructType) -> str:
+    """Define start(context, share), which unpacks the context and calls `callee`."""
+    name = f"ssalab.start.{len(caller.unit.added)}"
+    caller.unit.added[name] = function = llvm.Func.make(
+        regions=[Region([Block([ptr, i64])])],
+        sym_name=name,
+        function_type=FuncType((ptr, i64)),
+        location=caller.location,
+    )
+    c, (address, share) = Converter(caller.unit, function), function.body.arguments
+    context = c.load(address, context_type)
+    c.call(
+        callee, [share, *(c.extract(context, at) for at in range(len(context_type.fields)))], None
+    )
+    c.op("return")
+    return name
