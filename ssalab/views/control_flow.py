@@ -13,6 +13,7 @@ from ssalab.passes.pipeline import require_module, transform
 from ssalab.syntax.printer import Printer
 from ssalab.views.graphs import (
     Drawing,
+    arrows_that_fit,
     box,
     cell,
     clipped,
@@ -66,15 +67,14 @@ def cfg_drawing(
         graph.node(ids[block], f"<{box(cells, border=2 if words else 1)}>", shape="plain", style="")
         facts += [title, *(f"  {line}" for line in body)]
     tree = DominatorTree(function.regions[0])
-    for block in blocks:
-        for target, lines in _edges(block, out):
-            if target in ids:
-                goes_back = tree.is_reachable(block) and tree.dominates(target, block)
-                text = label("\n".join(f" {line} " for line in lines if code), left=True)
-                style = "dashed" if goes_back else "solid"
-                graph.edge(ids[block], ids[target], text if lines and code else None, style=style)
-                facts.append(f"{_name(block, out)} -> {out[target]} {commas(lines)}".rstrip())
-    return Drawing(graph, f"The control-flow graph of {name_of(function)}", facts, cut)
+    edges, left_out = arrows_that_fit((e for block in blocks for e in _edges(block, out)), blocks)
+    for block, target, lines in edges:
+        goes_back = tree.is_reachable(block) and tree.dominates(target, block)
+        text = label("\n".join(f" {line} " for line in lines), left=True)
+        style = "dashed" if goes_back else "solid"
+        graph.edge(ids[block], ids[target], text if lines and code else None, style=style)
+        facts.append(f"{_name(block, out)} -> {out[target]} {commas(lines)}".rstrip())
+    return Drawing(graph, f"The control-flow graph of {name_of(function)}", facts, cut + left_out)
 
 
 def _name(block: Block, out: Printer) -> str:
@@ -102,15 +102,15 @@ def _body(block: Block, out: Printer) -> list[str]:
     return [*lines, f"{last.name} {commas([*condition, *(out[b] for b in last.successors)])}"]
 
 
-def _edges(block: Block, out: Printer) -> Iterator[tuple[Block, list[str]]]:
-    """Each successor, with the condition and the assignments that belong on the arrow to it."""
+def _edges(block: Block, out: Printer) -> Iterator[tuple[Block, Block, list[str]]]:
+    """Each arrow out of `block`, with the condition and the assignments that belong on it."""
     last = block.terminator
     for edge, target in enumerate(last.successors):
         lines = [("true", "false")[edge]] if len(last.successors) == 2 else []
         passed = last.passed(edge) if isinstance(last, Branch) else []
         pairs = zip(target.arguments, passed, strict=False)
         lines += [clipped(f"{out[argument]} = {out[value]}") for argument, value in pairs]
-        yield target, lines[:EDGE_LINES] + ["..."] * (len(lines) > EDGE_LINES)
+        yield block, target, lines[:EDGE_LINES] + ["..."] * (len(lines) > EDGE_LINES)
 
 
 def dominators(module: Module, function: str | None = None, block: str | None = None) -> View:

@@ -7,10 +7,17 @@ from collections.abc import Iterator
 from ssalab.dialects.builtin import Module
 from ssalab.dialects.cf import Branch
 from ssalab.dialects.structured import Loop
-from ssalab.ir import limits
 from ssalab.ir.core import Operation, Value
 from ssalab.syntax.printer import Printer
-from ssalab.views.graphs import Drawing, clipped, for_each, functions_of, name_of, that_fit
+from ssalab.views.graphs import (
+    Drawing,
+    arrows_that_fit,
+    clipped,
+    for_each,
+    functions_of,
+    name_of,
+    that_fit,
+)
 from ssalab.views.pictures import digraph, label, pale
 from ssalab.views.view import BLUE, ORANGE, View
 
@@ -32,16 +39,13 @@ def _drawing(function: Operation) -> Drawing:
         oval = {"shape": "ellipse", "fillcolor": pale(BLUE), "margin": "0.04"}
         graph.node(ids[node], label(titles[node]), **(oval if isinstance(node, Value) else {}))
     ops = [node for node in nodes if isinstance(node, Operation)]
-    arrows = [a for op in ops for a in dict.fromkeys(_arrows(op)) if a[0] in ids and a[1] in ids]
-    if len(arrows) > 2 * limits.PICTURE_NODES:
-        del arrows[2 * limits.PICTURE_NODES :]
-        cut += f" Only {len(arrows)} arrows are drawn."
+    arrows, left_out = arrows_that_fit(dict.fromkeys(a for op in ops for a in _arrows(op)), nodes)
     facts = list(titles.values())
     for source, target, when in arrows:
         dashed = {"style": "dashed", "color": ORANGE, "label": f" {when} "}
         graph.edge(ids[source], ids[target], **(dashed if when else {}))
         facts.append(f"{titles[source]} -> {titles[target]}" + (f" ({when})" if when else ""))
-    return Drawing(graph, f"The definitions and uses in {name_of(function)}", facts, cut.strip())
+    return Drawing(graph, f"The definitions and uses in {name_of(function)}", facts, cut + left_out)
 
 
 def _nodes(function: Operation) -> Iterator[Node]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from html import escape
+from itertools import accumulate
 from typing import Any, NamedTuple, TypeVar
 
 from ssalab.dialects.builtin import Module
@@ -15,6 +16,8 @@ from ssalab.views.pictures import graph_picture
 from ssalab.views.view import View, notice, side_by_side, stack
 
 T = TypeVar("T")
+Arrow = TypeVar("Arrow", bound=tuple[Any, ...])
+ARROW_ROWS = 2_500
 FUNCTIONS = 8
 LINE_WIDTH = 100
 
@@ -31,7 +34,7 @@ class Drawing(NamedTuple):
         if len(self.graph.body) > limits.PICTURE_NODES:  # A rough layout, since a fine one is slow.
             self.graph.attr(splines="line", nslimit="0.3", nslimit1="0.3", mclimit="0.05")
         shown = graph_picture(self.graph, self.alt, "\n".join(self.facts))
-        return stack(notice(self.cut), shown) if self.cut else shown
+        return stack(notice(self.cut.strip()), shown) if self.cut else shown
 
 
 def functions_of(module: Module, name: str | None) -> list[Operation]:
@@ -60,6 +63,21 @@ def that_fit(items: Sequence[T], noun: str) -> tuple[Sequence[T], str]:
     limit = limits.PICTURE_NODES
     cut = f"Only the first {limit} of {len(items):,} {noun} are drawn."
     return items[:limit], cut if len(items) > limit else ""
+
+
+def arrows_that_fit(arrows: Iterable[Arrow], nodes: Sequence[object]) -> tuple[list[Arrow], str]:
+    """Those (source, target, ...) that join `nodes`, less the longest if there are too many.
+
+    Graphviz's time grows with the total length of the arrows, counted in rows that they pass.
+    """
+    row = {node: position for position, node in enumerate(nodes)}
+    inside = [arrow for arrow in arrows if arrow[0] in row and arrow[1] in row]
+    lengths = [abs(row[arrow[0]] - row[arrow[1]]) + 1 for arrow in inside]
+    shortest_first = sorted(range(len(inside)), key=lengths.__getitem__)
+    totals = accumulate(lengths[at] for at in shortest_first)
+    kept = sorted(shortest_first[: sum(total <= ARROW_ROWS for total in totals)])
+    cut = f" {len(inside) - len(kept):,} long arrows are left out."
+    return [inside[at] for at in kept], cut if len(kept) < len(inside) else ""
 
 
 def clipped(text: str, width: int = LINE_WIDTH) -> str:

@@ -120,7 +120,8 @@ def test_a_huge_block_is_cut_with_a_notice():
     ops = "".join(f"%v{n + 1} = arith.addi %v{n}, %v0 : i32\n" for n in range(2_000))
     module = ssalab.parse(f"func.func @f(%v0: i32) {{\n{ops}return\n}}")
     assert "this block has 2,001 operations" in ssalab.cfg(module).text
-    assert f"Only the first {limits.PICTURE_NODES} of" in ssalab.def_use(module).text
+    text = ssalab.def_use(module).text
+    assert f"Only the first {limits.PICTURE_NODES} of" in text and "arrows are left out" in text
 
 
 @pytest.mark.parametrize("draw", PICTURES)
