@@ -15,11 +15,11 @@ from ssalab.dialects import llvm
 from ssalab.dialects.builtin import Module
 from ssalab.engines.lowering import lower
 from ssalab.engines.native.executable import prepare
-from ssalab.engines.native.translation import translate
+from ssalab.engines.native.translation import Translation, translate
 from ssalab.engines.program import Program
 from ssalab.engines.sve import compiler, library
 from ssalab.engines.sve.function import Compiled, EmulatedFunction, Machine, check_vscale
-from ssalab.ir.diagnostics import ArgumentError, Location, UnsupportedError, commas
+from ssalab.ir.diagnostics import ArgumentError, UnsupportedError, commas
 from ssalab.passes.insert_checks import marks
 
 __all__ = ["assembly", "sve"]
@@ -50,15 +50,19 @@ def sve(
             f"this program may need more than the limit of {STACK_BYTES:,} bytes of stack",
             help="use memref.alloc for large buffers, and smaller vectors",
         )
+    # In an optnone entry point, LLVM drops a call that does nothing but loop for ever.
+    text = executable.text.replace(" noinline optnone {", " {")
     try:
-        image = compiler.compile_and_link(executable.text, int(opt_level))
+        image = compiler.compile_and_link(text, int(opt_level))
     except compiler.BackendFailure as failure:
         raise _refusal(lowered, str(failure)) from None
     if missing := [name for name in image.imports.values() if name not in library.SERVICES]:
         raise _refusal(lowered, f"it calls {commas(missing)}, which the emulator does not have")
-    locations = {image.symbols[n]: at for n, at in _functions(lowered) if n in image.symbols}
+    functions = _functions(lowered).items()
+    labels = {function.sym_name: label for label, function in functions}
+    locations = {image.symbols[label]: function.location for label, function in functions}
     is_checked = marks.CHECKED in lowered.attributes
-    compiled = Compiled(executable, image, is_checked, int(max_instructions), locations)
+    compiled = Compiled(executable, image, is_checked, int(max_instructions), labels, locations)
     machine = Machine(compiled, int(vscale))
     return Program({name: EmulatedFunction(machine, e) for name, e in executable.entries.items()})
 
@@ -79,20 +83,22 @@ def _lower(module: Module, checked: bool, opt_level: int) -> Module:
     return lower(module, "sve", checked=checked, vscale=None, polls=False)
 
 
-def _functions(lowered: Module) -> list[tuple[str, Location]]:
+def _functions(lowered: Module) -> dict[str, llvm.Func]:
+    """Each function with a body, by its label in the machine code."""
+    names = Translation(lowered, private=True)
     functions = (op for op in lowered.body.ops if isinstance(op, llvm.Func))
-    return [(op.sym_name, op.location) for op in functions if not op.is_declaration]
+    return {names.symbol(f.sym_name)[1:]: f for f in functions if not f.is_declaration}
 
 
 def _refusal(lowered: Module, reason: str) -> UnsupportedError:
     """At the function that LLVM names, or else at the first scalable value."""
     named = re.search(r"(?m)(?:In function: |on function '@)(.*?)'?$", reason)
-    places = [at for name, at in _functions(lowered) if named and name == named[1]]
+    places = [f.location for label, f in _functions(lowered).items() if named and label == named[1]]
     places += [op.location for op in lowered.walk() if any("<[" in str(v.type) for v in op.results)]
     said = reason.strip().splitlines() or ["its process ended"]
     return UnsupportedError(
         "LLVM cannot compile this for SVE",
         next(iter(places), lowered.location),
-        note=(said[-1] if "Traceback" in reason else said[0])[:300],
+        note=re.sub(r".*(?=Assertion)", "", said[-1] if "Traceback" in reason else said[0])[:300],
         help="the interpreter and the JIT can run it at any one vscale",
     )

@@ -28,6 +28,10 @@ def compile_for_sve(text: str, opt_level: int) -> tuple[bytes, str]:
 
     machine, module = new_machine(), llvm.parse_assembly(text)
     module.triple, module.data_layout = TRIPLE, str(machine.target_data)
+    for function in module.functions:
+        if not function.is_declaration:  # Keep each one whole, to be read and to have faults in.
+            function.linkage = "external"
+            function.add_function_attribute("noinline")
     module.verify()
     # LLVM adds no vectors and unrolls no loop, so the assembly has the shape that was written.
     tuning = llvm.create_pipeline_tuning_options(speed_level=opt_level)

@@ -45,6 +45,7 @@ class Compiled:
     image: Image
     checked: bool
     max_instructions: int
+    labels: dict[str, str]  # of each function in the assembly, by its name
     locations: dict[int, Location]  # of each function in the source, by its address
 
 

@@ -22,8 +22,8 @@ from ssalab.engines.native.memory import span as span_of
 from ssalab.engines.sve.linker import PAGE, round_up
 from ssalab.engines.sve.processor import BadAccess
 
-FIRST_ADDRESS = 2**36
-GAP = 2**32  # of unmapped addresses around each mapping
+FIRST_ADDRESS = 2**32
+GAP = 2**27  # of unmapped addresses around each mapping
 TOTAL_BYTES = 2**34
 GUARDED_BLOCKS = 100  # Unicorn takes only so many mappings, so later blocks share theirs.
 

@@ -73,19 +73,19 @@ def _restoring(arguments: Sequence[Any]) -> Iterator[None]:
 
 
 def _listing(function: EmulatedFunction) -> View:
-    """The labels and instructions of `function`, or of the whole module if LLVM merged it away."""
-    lines, is_shown = [], False
-    for line in function.assembly.splitlines():
-        words = line.partition("//")[0].split()
-        if line[:1].strip() and words and not words[0].startswith(".L"):  # a function's label
-            is_shown = words[0].strip('":') == function.signature.name
-        if words and words[0].startswith(".Lfunc_end"):
-            is_shown = False
-        if is_shown and words and words[0].endswith(":"):
-            lines.append(words[0])
-        elif is_shown and words and not words[0].startswith("."):
-            lines.append(f"  {words[0]:<7} {' '.join(words[1:])}")
-    return code("\n".join(lines or [function.assembly]), "asm", MARKED)
+    """The labels and instructions of `function`."""
+    name = function.signature.name
+    label = function.machine.compiled.labels[name]
+    body = function.assembly.partition(f"\n{label}:")[2].partition("\n.Lfunc_end")[0]
+    lines = [f"{name}:"]
+    for first, *rest in filter(
+        None, (line.partition("//")[0].split() for line in body.split("\n"))
+    ):
+        if first.endswith(":"):
+            lines.append(first)
+        elif not first.startswith("."):
+            lines.append(f"  {first:<7} {' '.join(rest)}")
+    return code("\n".join(lines), "asm", MARKED)
 
 
 def _outcome(function: EmulatedFunction, run: Run, arguments: Sequence[Any]) -> str:
