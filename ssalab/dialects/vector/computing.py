@@ -20,7 +20,7 @@ from ssalab.dialects.faults import Poison
 from ssalab.dialects.kinds import SCALAR, VECTOR, Kind
 from ssalab.dialects.lazy import Array, np
 from ssalab.dialects.machine import Machine
-from ssalab.dialects.math import fused_multiply_add
+from ssalab.dialects.math import fused_multiply_add, quietly
 from ssalab.dialects.operands import Operand, OptionalOperand
 from ssalab.dialects.properties import REQUIRED, Choice, Integers, fastmath_flags
 from ssalab.dialects.reductions import VECTOR_KINDS, Combiner, by_vector_kind
@@ -247,9 +247,8 @@ class OuterProduct(Combining):
 
         def run(lhs: Array, rhs: Any, *acc: Array) -> Array:
             column = lhs[:, None] if self.rhs.type.rank else lhs
-            lanes: Array = each(
-                column, rhs, *acc, out=new_vector(machine, vector_type(self.result))
-            )
+            lanes = new_vector(machine, vector_type(self.result))
+            quietly(each)(column, rhs, *acc, out=lanes)
             is_masked = acc and self.outer_mask is not None
             return select_lanes(self.outer_mask, lanes, *acc) if is_masked else lanes
 

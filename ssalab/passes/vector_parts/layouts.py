@@ -188,7 +188,7 @@ class InMemory(Layout):
 
     def part(self, b: IndexEmitter, position: Position) -> Value:
         buffer, indices = self.values[0], [b.value(0 if at is ROW else at) for at in position]
-        if position[-1] is ROW:
+        if position and position[-1] is ROW:
             row = row_type(self.type).with_element(buffer.type.element)
             part = b.make(vector.Load, buffer, indices, types=[row]).result
         else:
