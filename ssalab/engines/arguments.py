@@ -34,7 +34,8 @@ def dtype_of(type: ScalarType) -> np.dtype[Any]:
     if type is bf16:
         import ml_dtypes
 
-        return np.dtype(ml_dtypes.bfloat16)
+        dtype: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        return dtype
     if isinstance(type, FloatType):
         return np.dtype(f"float{type.width}")
     return np.dtype(bool if type is i1 else f"int{max(8, 1 << (type.width - 1).bit_length())}")

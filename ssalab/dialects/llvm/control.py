@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from ssalab.dialects import cf, func
 from ssalab.dialects.base import SEGMENTS, Op, Terminator
@@ -144,7 +144,7 @@ class CondBr(cf.CondBr, Instruction):
 class Calling(Instruction):
     """TARGET(%x, %y) : (f32, f32) -> f32"""
 
-    result_count = None
+    result_count: ClassVar[int | None] = None
     arguments = Operands()
     fastmath = fastmath_flags()
     target_field = ""  # the property that says what is called, unless the operation's name does

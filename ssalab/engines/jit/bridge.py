@@ -160,7 +160,7 @@ def _as_word(type: Type, at: int) -> list[str]:
 
 
 def address_in(library: Any, name: str) -> int:
-    return ctypes.cast(getattr(library, name, None), ctypes.c_void_p).value or 0
+    return ctypes.cast(getattr(library, name, 0), ctypes.c_void_p).value or 0
 
 
 def python_functions(text: str) -> dict[str, int]:

@@ -52,7 +52,7 @@ class NativeFunction:
         self.loaded, self.entry, self.signature = loaded, entry, entry.signature
         self.address: int = loaded.library[entry.symbol]
         self.code = EntryPoint(self.address)
-        self.frame = (ctypes.c_int64 * entry.words)()
+        self.frame: Any = (ctypes.c_int64 * entry.words)()
         self.slow_calls = 0
         self.shortcut: Callable[..., Any] = _decline
         self.direct: Callable[..., Any] = _decline  # the same, if it needs nothing of the runtime

@@ -64,8 +64,7 @@ class Call:
         self.shared.append((address, value, not is_value))
         if isinstance(type, VectorType):
             return [address]
-        has_offset = isinstance(type, MemRefType) and type.layout is not None
-        offset = (type.strided.offset or 0) if has_offset else 0  # type: ignore[attr-defined]
+        offset = (type.strided.offset or 0) if isinstance(type, MemRefType) else 0
         data = numbers.signed(address - offset * value.itemsize, 64)
         fields = [self.runtime.lasting_owner, data, offset, *value.shape, *strides_of(value)]
         if type.ranked:

@@ -9,7 +9,7 @@ A memref is a word for each of its fields. A vector is the address of its lanes,
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -30,7 +30,7 @@ from ssalab.passes.convert_to_llvm.builder import known
 from ssalab.passes.convert_to_llvm.representation import storage_type
 from ssalab.passes.convert_to_llvm.signatures import PYTHON
 
-UNKNOWN_STACK = 2**20  # the estimate for an alloca whose size is not a constant
+UNKNOWN_STACK = 2**20  # the estimate for all the allocas whose size is not a constant
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Entry:
 class Executable:
     text: str  # LLVM IR, without a target
     entries: dict[str, Entry]
-    sites: dict[int, Operation]  # the call to ssalab.fault that each number stands for
+    sites: Mapping[int, Operation]  # the call to ssalab.fault that each number stands for
     imports: frozenset[str]
     stack_bytes: int  # more than one call of every function needs, at a vscale of 1
 
@@ -106,11 +106,11 @@ def _imports(module: Module, ops: list[Operation]) -> frozenset[str]:
 
 def _stack_bytes(ops: list[Operation]) -> int:
     """As if every value were spilled to a place of its own."""
-    total = 0
+    is_unknown = any(isinstance(op, llvm.Alloca) and known(op.count) is None for op in ops)
+    total = UNKNOWN_STACK if is_unknown else 0
     for op in ops:
         if isinstance(op, llvm.Alloca):
-            items = known(op.count)
-            total += UNKNOWN_STACK if items is None else abs(items) * byte_size(op.item) + 64
+            total += abs(known(op.count) or 0) * byte_size(op.item) + 64
         elif isinstance(op, llvm.Func):
             arguments = (value for block in op.regions[0].blocks for value in block.arguments)
             total += 256 + sum(2 * byte_size(value.type) for value in arguments)

@@ -80,7 +80,7 @@ class Memory:
 
 
 class HostMemory(Memory):
-    """This process's own. NumPy allocates it, so a buffer lives for just as long as it is needed."""
+    """This process's own. NumPy allocates it, so a buffer lives just as long as it is needed."""
 
     ALIGNMENT = 64  # a cache line, and the widest vector register
 
@@ -92,7 +92,7 @@ class HostMemory(Memory):
 
     def allocate(self, size: int, cleared: bool) -> int:
         block = (np.zeros if cleared else np.empty)(size + self.ALIGNMENT, np.uint8)
-        start = ctypes.addressof(ctypes.c_char.from_buffer(block))  # faster than .ctypes.data
+        start = ctypes.addressof(ctypes.c_char.from_buffer(block.data))  # faster than .ctypes.data
         address = start + -start % self.ALIGNMENT
         self.blocks[address] = block
         return address

@@ -135,7 +135,7 @@ class Runtime:
 
     def is_live(self, owner: int) -> bool:
         generation, address = divmod(owner, 2**ADDRESS_BITS)
-        return self.memory.words(address, 1)[0] == generation
+        return self.memory.words(address, 1) == (generation,)
 
     def fields(self, rank: int, address: int) -> Fields:
         return Fields.of(self.memory.words(address, 3 + 2 * rank))
@@ -156,9 +156,10 @@ class Runtime:
     # Printing
 
     def print_number(self, word: int, *, type: ScalarType) -> None:
-        is_float = isinstance(type, FloatType)
-        value = numbers.float_from_bits(word, type) if is_float else numbers.signed(word, 64)  # type: ignore[arg-type]
-        self.write(number_text(value, type))
+        if isinstance(type, FloatType):
+            self.write(number_text(numbers.float_from_bits(word, type), type))
+        else:
+            self.write(number_text(numbers.signed(word, 64), type))
 
     def print_string(self, address: int) -> None:
         data = bytearray()

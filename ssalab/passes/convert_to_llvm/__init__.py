@@ -49,7 +49,8 @@ def run(module: Module, remarks: Remarks) -> None:
     signatures.record_signatures(module)
     signatures.record_writes(module)
     vectors.prepare(module)
-    unit, converted = Unit(module), {}
+    unit = Unit(module)
+    converted: dict[Operation, Operation | None] = {}
     for op in module.body.ops:
         if isinstance(op, Module):
             run(op, remarks)
@@ -92,9 +93,9 @@ def _refuse_if_too_early(module: Module) -> None:
         if isinstance(function, func.Func)
         for op in function.walk()
     )
-    left = {op: names for op in ops if (names := _obstacles(op))}
+    left = {op: found for op in ops if (found := _obstacles(op))}
     if left:
-        op, names = next(iter(left)), {name for found in left.values() for name in found}
+        op, names = next(iter(left)), {name for some in left.values() for name in some}
         first = [name for name, needs in COME_FIRST.items() if names.intersection(needs)]
         if "gpu" in names or not first:
             op = next((op for op in left if op.name.startswith("gpu.")), op)

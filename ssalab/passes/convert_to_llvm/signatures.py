@@ -43,7 +43,8 @@ def record_signatures(module: Module) -> None:
 
 def record_writes(module: Module) -> None:
     """Note which arguments each function may write to, itself or through any call or view."""
-    symbols, waiting = module.symbols, []
+    symbols = module.symbols
+    waiting: list[Value] = []
     sources: dict[Value, list[Value]] = defaultdict(list)
     for op in (op for function in module.functions for op in function.walk()):
         for value, source in _flows(op, symbols):

@@ -88,12 +88,14 @@ class Checker(Emitter):
                 return  # A tensor's elements are tested once it has become loops.
             holds = EVERY[type(holds.type)](self, holds)
         numbers: list[Value] = []
-        attributes = {marks.FAULT: marks.describe([fault.__name__, *arguments], numbers)}
+        attributes: dict[str, Any] = {
+            marks.FAULT: marks.describe([fault.__name__, *arguments], numbers)
+        }
         test: Any = holds.op
         if not numbers:
             words = fault(*arguments).message
         elif isinstance(test, arith.CmpI) and list(test.operands[: len(numbers)]) == numbers:
-            attributes[marks.COMPARISON] = test.predicate  # type: ignore[assignment]
+            attributes[marks.COMPARISON] = test.predicate
         else:
             key = ("explain", holds, *numbers)
             if key not in self.known:
