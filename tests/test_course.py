@@ -9,7 +9,7 @@ import pytest
 
 import ssalab
 from ssalab import course
-from tests.support import ROOT, needs_program
+from tests.support import ROOT, mlir_opt, needs_mlir, needs_program
 
 
 def broken_links(root, pattern, link):
@@ -87,6 +87,16 @@ def test_the_export_has_every_lesson_with_its_pictures_and_links(tmp_path):
         saved = lesson.read_text(encoding="utf-8")
         assert page.count('src="data:image/svg+xml') == saved.count("data:image/svg+xml") > 0
         assert lesson.stem in (tmp_path / "index.html").read_text(encoding="utf-8")
+
+
+@needs_mlir
+def test_each_example_on_the_syntax_page_is_real_mlir():
+    page = (ROOT / "docs/syntax.md").read_text(encoding="utf-8")
+    examples = re.findall("```mlir(.*?)```", page, re.DOTALL)
+    assert examples
+    for example in examples:
+        assert ssalab.parse(example).notes == ()
+        mlir_opt(example)
 
 
 @needs_program("uv")
