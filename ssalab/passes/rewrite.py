@@ -55,8 +55,9 @@ class Rewriter(Emitter):
             raise PassError(f"{message}, but is replaced with {len(given)}", op.location)
         for old, item in zip(op.results, given, strict=True):
             new = self.value(item, old.type)
-            if new is old:
-                raise PassError(f"{old} cannot be replaced with itself", op.location)
+            if new is old or (new.op and old in new.op.operands):
+                message = f"{old} cannot be replaced with itself, or with a value computed from it"
+                raise PassError(message, op.location, help="build it from op.operands")
             if new.type != old.type:
                 raise PassError(
                     f"{old} is {old.type}, but its replacement is {new.type}", op.location

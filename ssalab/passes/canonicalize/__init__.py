@@ -24,13 +24,19 @@ from ssalab.passes.rewrite import apply_patterns
 
 TOPICS = (arithmetic, control, indexing, memory, tensors, parallel, vectors)
 PATTERNS = [pattern for topic in TOPICS for pattern in topic.PATTERNS]
+STEPS = (
+    branches.simplify,
+    gather_constants,
+    forward_joins,
+    memory.erase_unread_memory,
+    erase_dead_code,
+)
 MOST_ROUNDS = 10  # Two or three are the rule. A bound keeps the time linear.
 
 
 def run(module: Module, remarks: Remarks) -> None:
     for _ in range(MOST_ROUNDS):
         apply_patterns(module, PATTERNS, remarks)
-        steps = (branches.simplify, gather_constants, forward_joins, erase_dead_code)
-        changes = [step(module) for step in steps]
+        changes = [step(module) for step in STEPS]
         if not any(changes):
             break

@@ -55,12 +55,16 @@ def look_through_cast(op: Operation, rewriter: Rewriter) -> None:
         rewriter.changed(op)
 
 
-@pattern("memref.alloc", "memref.alloca")
-def never_read(op: memref.Alloc, rewriter: Rewriter) -> None:
+PATTERNS = [known_size, known_rank, needless_cast, look_through_cast]
+
+
+def erase_unread_memory(root: Operation) -> bool:
+    """As a pattern, this would go through all the users again each time that one was erased."""
     writers = memref.Store | affine.Store | memref.Dealloc
-    if all(isinstance(user, writers) for user, _ in op.result.uses):
-        for user in [*op.result.users, op]:
-            rewriter.erase(user)
-
-
-PATTERNS = [known_size, known_rank, needless_cast, look_through_cast, never_read]
+    changed = False
+    for op in root.find(memref.Alloc):
+        if all(isinstance(user, writers) for user in op.result.users):
+            for user in [*op.result.users, op]:
+                user.erase()
+            changed = True
+    return changed

@@ -8,12 +8,9 @@ from functools import reduce
 from ssalab.dialects import cf
 from ssalab.dialects.emitter import Emitter
 from ssalab.ir.affine import DIVISIONS, AffineExpr, AffineMap, Binary, Const, Dim, Symbol
-from ssalab.ir.attributes import UNIT
 from ssalab.ir.core import Value
 
 ARITH = {"+": "addi", "*": "muli", "floordiv": "floordivsi", "ceildiv": "ceildivsi"}
-# These let native code report the fault in the interpreter's words, with the divisor in them.
-BAD_DIVISOR = {"ssalab.fault": ("affine_divisor", UNIT), "ssalab.comparison": "sgt"}
 
 
 def expand_map(b: Emitter, map: AffineMap, inputs: Sequence[Value]) -> list[Value]:
@@ -33,8 +30,7 @@ def expand_map(b: Emitter, map: AffineMap, inputs: Sequence[Value]) -> list[Valu
         x, y = expand(expr.left), expand(expr.right)
         if expr.kind in DIVISIONS and not (isinstance(expr.right, Const) and expr.right.value > 0):
             # arith would divide by a negative number without complaint.
-            message = "an affine divisor must be at least 1"
-            b.make(cf.Assert, b.cmpi("sgt", y, 0), message=message, attributes=BAD_DIVISOR)
+            b.make(cf.Assert, b.cmpi("sgt", y, 0), message="an affine divisor must be at least 1")
         if expr.kind == "mod":
             return _modulo(b, x, y)
         return b.op(f"arith.{ARITH[expr.kind]}", x, y).result

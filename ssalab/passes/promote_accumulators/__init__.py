@@ -109,11 +109,10 @@ class Planner:
         """The reason and the repair, if some other access may reach `cell`."""
         for access in everything:
             other = cell_of.get(access.op)
-            if other == cell or not self.aliases.may_touch(access, cell.buffer):
-                continue
             if other is None or other.memory != cell.memory:
-                return self.aliases.explain(cell.buffer, access)
-            if not cell.is_apart_from(other):
+                if self.aliases.may_touch(access, cell.buffer):
+                    return self.aliases.explain(cell.buffer, access)
+            elif other is not cell and not cell.is_apart_from(other):
                 where = f"the {access.op.name} on line {access.op.location.line}"
                 return f"{where} may touch the same element", ""
         return None

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ssalab.dialects import affine, arith, memref
 from ssalab.dialects.affine.maps import is_valid, may_divide_badly
 from ssalab.dialects.emitter import Emitter
 from ssalab.dialects.memref.views import memref_type
 from ssalab.dialects.structured import Loop
-from ssalab.ir.affine import ONE, AffineExpr, AffineMap, Binary, Const, Dim
+from ssalab.ir.affine import ONE, AffineExpr, AffineMap, Binary, Const, Dim, wrap_index
 from ssalab.ir.core import Operation, Value
 from ssalab.passes.affine_forms import is_small, simplified, substituted
 from ssalab.passes.lower_affine.expand import expand_map
@@ -56,8 +57,14 @@ class Cell:
         type = memref_type(self.buffer)
         if type.layout and not (type.rank == 1 and type.strided.strides[0]):
             return False  # With strides such as [1, 1], two subscripts can name one element.
-        gaps = (simplified(a - b) for a, b in zip(self.subscripts, other.subscripts, strict=True))
-        return any(isinstance(gap, Const) and gap.value != 0 for gap in gaps)
+        pairs = zip(self._terms, other._terms, strict=True)
+        return any(a != b and rest_a == rest_b for (a, rest_a), (b, rest_b) in pairs)
+
+    @cached_property
+    def _terms(self) -> list[tuple[int, dict[AffineExpr, int]]]:
+        """Each subscript's constant term, and its others."""
+        sums = [subscript.linear_terms() for subscript in self.subscripts]
+        return [(wrap_index(terms.pop(ONE, 0)), terms) for terms in sums]
 
     def is_in_bounds(self) -> bool:
         sizes = self.buffer.type.shape
