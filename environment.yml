@@ -16,6 +16,8 @@ dependencies:
   - llvmlite>=0.50
   - matplotlib-base>=3.8
   - ml_dtypes>=0.5
+  - nbconvert>=7
+  - nbformat>=5
   - numpy>=2
   - psutil>=5.9
   - pyelftools>=0.31
