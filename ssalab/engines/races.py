@@ -17,6 +17,10 @@ from ssalab.ir.diagnostics import commas
 from ssalab.ir.types import MemRefType
 
 
+class Race(Fault):
+    """Its message names both workers, and both lines."""
+
+
 class Touch(NamedTuple):
     worker: Any
     verb: str  # reads, writes or atomically updates
@@ -59,6 +63,6 @@ class RaceDetector:
         if len(alike) < 2 and touch.worker not in alike:
             earlier.append(touch)
 
-    def _race(self, first: Touch, second: Touch) -> Fault:
+    def _race(self, first: Touch, second: Touch) -> Race:
         one, other = (f"{self.describe(touch.worker)} {touch}" for touch in (first, second))
-        return Fault(f"data race: {one}, and {other}", self.why, self.help)
+        return Race(f"data race: {one}, and {other}", self.why, self.help)

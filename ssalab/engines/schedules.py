@@ -17,7 +17,7 @@ from typing import Any
 
 from ssalab.dialects.machine import RegionRunner
 from ssalab.dialects.reductions import as_tree
-from ssalab.engines.memory import Memory
+from ssalab.engines.memory import Memory, Watcher
 from ssalab.engines.races import RaceDetector
 from ssalab.ir.core import Operation
 from ssalab.ir.diagnostics import ArgumentError, commas, did_you_mean
@@ -95,7 +95,8 @@ def iterations(
         f"the iterations of the {loop.name} on line {loop.location.line} may run at the same time",
         "combine values with a reduction or memref.atomic_rmw, or use a sequential loop",
     )
-    unwatched, watched = memory.watchers, [*memory.watchers, races]
+    unwatched = memory.watchers
+    watched: list[Watcher] = [*unwatched, races]
     for point in points:
         races.worker, memory.watchers = point, watched
         try:

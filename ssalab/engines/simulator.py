@@ -16,7 +16,7 @@ from greenlet import getcurrent, greenlet
 from ssalab.dialects.faults import Fault
 from ssalab.dialects.gpu import WARP, Barrier, Launch
 from ssalab.dialects.machine import Allocation, Buffer, RegionRunner
-from ssalab.engines.races import RaceDetector
+from ssalab.engines.races import Race, RaceDetector
 from ssalab.ir.core import Operation, Value
 from ssalab.ir.diagnostics import commas
 
@@ -48,7 +48,7 @@ class Thread:
         ids = (*point_of(launch.blocks.worker, grid), *point_of(number, block))
         self.coordinates: Sequence[int] = (*ids, *grid, *block)
         stack: list[Allocation] = []
-        watchers = [*machine.watchers, launch.threads, launch.blocks]
+        watchers = [*machine.watchers, launch.watch_threads, launch.blocks]
         self.state: Sequence[Any] = (list(machine.frame), machine.depth, stack, watchers, self)
         self.greenlet = greenlet(self._run)
         self.waiting: Waiting | None = None
@@ -72,6 +72,7 @@ class Thread:
             self.state = _swap_state(machine, host)
 
     def meet_block(self, op: Operation, value: Any) -> list[Any]:
+        self.launch.is_gathering = True
         return self.meet_warp(op, value, None)
 
     def meet_warp(self, op: Operation, value: Any, width: int | None) -> list[Any]:
@@ -98,6 +99,8 @@ class Simulation:
     ) -> None:
         self.machine, self.op, self.grid, self.block, self.body = machine, op, grid, block, body
         self.scheduler = getcurrent()
+        self.is_gathering = False  # Some threads are waiting for the whole block.
+        self.race: Race | None = None
         self.blocks = RaceDetector(
             lambda number: f"block {label(number, grid)}",
             "blocks run in any order or at once, and no barrier reaches from one to another",
@@ -108,6 +111,15 @@ class Simulation:
             "they are in one block, and no gpu.barrier comes between the two",
             "put a gpu.barrier between them, or give each thread its own element",
         )
+
+    def watch_threads(self, op: Operation, *access: Any) -> None:
+        """A race may come from skipping a barrier that others wait at. Then we report that."""
+        try:
+            self.threads(op, *access)
+        except Race as race:
+            if not self.is_gathering:
+                raise
+            race.op, self.race = op, self.race or race
 
     def allocate(self, memory: Sequence[Value]) -> list[Buffer]:
         shapes = self.op.memory_shapes(memory)
@@ -137,10 +149,12 @@ class Simulation:
                     thread.resume(values)
                 except Fault as fault:
                     where = f"this happens in thread {self._name(thread)} of {self._block_name()}"
-                    if not fault.message.startswith("data race"):
+                    if not isinstance(fault, Race):
                         fault.note = "\n".join(filter(None, [fault.note, where]))
-                    raise
+                    raise self.race or fault from None
             ready = [*self._finished_shuffles(threads)] or [*self._whole_block(threads)]
+            if self.race:
+                raise self.race
 
     def _finished_shuffles(self, threads: list[Thread]) -> list[tuple[Thread, list[Any]]]:
         meetings: dict[tuple[int, Operation, int], dict[Thread, Any]] = {}
@@ -162,6 +176,7 @@ class Simulation:
         op = waits[0].op
         if len(waits) < len(threads) or any(wait.op is not op or wait.width for wait in waits):
             raise self._divergence(threads)
+        self.is_gathering = False
         if isinstance(op, Barrier):
             self.threads.forget()
         values = [wait.value for wait in waits]

@@ -41,6 +41,17 @@ def test_without_the_barrier_it_is_a_race():
     )
 
 
+def test_skipping_the_barrier_is_reported_and_not_the_race_that_follows():
+    module = reversal("%some = arith.cmpi ule, %tx, %c1 : index  scf.if %some { gpu.barrier }")
+    assert fault(module).message == "only 2 of the 4 threads reach this gpu.barrier"
+
+
+def test_a_race_in_front_of_a_barrier():
+    module = kernel("memref.store %t, %out[%c0] : memref<?xi32>\ngpu.barrier")
+    problem = fault(module)
+    assert "thread 0 writes" in problem.message and problem.location.line == 6
+
+
 def test_a_barrier_does_not_order_two_blocks():
     module = kernel(f"gpu.barrier %r = arith.addi %t, %t : i32 {KEEP} gpu.barrier", blocks=2)
     assert "block 0 writes %out[0] on line 6, and block 1 writes" in fault(module).message

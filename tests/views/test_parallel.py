@@ -15,16 +15,16 @@ def after(*pipeline):
 def test_each_part_of_a_reduction_is_marked_with_its_position():
     lines = by_position(after(QUESTION)).text.splitlines()
     [header] = [line for line in lines if "scf.parallel" in line]
-    assert "%sum[0], %top[1] =" in header and header.count("[0]") == header.count("[1]") == 2
-    assert any("scf.reduce(%x[0], %x[1] :" in line for line in lines)
+    assert "%sum«0», %top«1» =" in header and header.count("«0»") == header.count("«1»") == 2
+    assert any("scf.reduce(%x«0», %x«1» :" in line for line in lines)
     combiners = [line for line in lines if "%lhs, %rhs" in line]
-    assert [(line[:3], "addf" in line) for line in combiners] == [("[0]", True), ("[1]", False)]
-    assert any("arith.maximumf" in line and "%top[1]" in line for line in lines)
+    assert [(line[:3], "addf" in line) for line in combiners] == [("«0»", True), ("«1»", False)]
+    assert any("arith.maximumf" in line and "%top«1»" in line for line in lines)
 
 
 def test_the_kinds_of_an_affine_parallel_are_marked():
     text = by_position(after("affine-parallelize{parallel-reductions}")).text
-    assert '"addf"[0], "maximumf"[1]' in text and "affine.yield %x[0], %x[1]" in text
+    assert '"addf"«0», "maximumf"«1»' in text and "affine.yield %x«0», %x«1»" in text
 
 
 def test_a_name_stays_text():
@@ -35,9 +35,9 @@ def test_a_name_stays_text():
 @pytest.mark.parametrize(
     ("pipeline", "schedule", "formula"),
     [
-        ([], "reversed", "+(+(+(+(+(-0, 5), 4), 3), 2), 1)"),
-        ([], "tree", "+(-0, +(+(+(1, 2), +(3, 4)), 5))"),
-        ([tiling(3)], "ordered", "+(+(-0, +(+(+(-0, 1), 2), 3)), +(+(-0, 4), 5))"),
+        ([], "reversed", "+(+(+(+(+(-0.0, 5), 4), 3), 2), 1)"),
+        ([], "tree", "+(-0.0, +(+(+(1, 2), +(3, 4)), 5))"),
+        ([tiling(3)], "ordered", "+(+(-0.0, +(+(+(-0.0, 1), 2), 3)), +(+(-0.0, 4), 5))"),
     ],
 )
 def test_the_combining_order(pipeline, schedule, formula):

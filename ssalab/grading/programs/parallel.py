@@ -73,6 +73,7 @@ def parallel_loop(w: Writer, name: str) -> None:
     target = memory.new_buffer(w, w.scalar_type(among=STORABLE), shape) if w.chance(0.4) else None
     source = None if target else memory.any_buffer(w)
     indices = [w.fresh(index, "i", below=size) for size in shape]
+    bounds: Sequence[Sequence[Val | int]]
     if name == "scf.parallel":
         inits = [w.value(w.scalar_type()) for _ in range(w.integer(0, 2))]
         bounds = [

@@ -32,7 +32,8 @@ class Node:
 
 
 def number_text(value: Any) -> str:
-    return f"{value:.7g}" if isinstance(value, float) else str(value)
+    text = f"{value:.7g}" if isinstance(value, float) else str(value)
+    return "-0.0" if text == "-0" else text
 
 
 def combining_order(
@@ -73,7 +74,7 @@ def _trees(steps: Sequence[Step], schedule: Schedule) -> Sequence[Node]:
     def leaves(values: Sequence[Value], numbers: Sequence[Any], title: str) -> list[Node]:
         role = "init" if title == "init" else "iteration"
         pairs = zip(values, numbers, strict=True)
-        return [subtrees.pop(value, None) or Node(x, title, role) for value, x in pairs]
+        return [subtrees.pop(value, Node(x, title, role)) for value, x in pairs]
 
     for step in steps:
         at = step.at

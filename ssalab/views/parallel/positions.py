@@ -33,7 +33,7 @@ def by_position(module: Module) -> View:
         coloured = shown.html if region is None else _tinted(shown.html, region, 0.14)
         html.append(f"{margin.html} {coloured}")
         text.append(f"{margin.text} {shown.text}")
-    notes = ["[0] and its colour mark the parts of the first reduction, [1] the second, and so on."]
+    notes = ["The parts of one reduction share a colour and a number, which is their position."]
     if not any(isinstance(op, LOOPS) and op.results for op in module.walk()):
         notes = ["No parallel loop in this module has a reduction."]
     if len(lines) > CODE_LINES:
@@ -82,4 +82,4 @@ def _tinted(html: str, position: int, opacity: float) -> str:
 
 def _badge(position: int) -> View:
     style = f"background-color:{COLOURS[position % len(COLOURS)]};color:#fff;border-radius:3px"
-    return View(f'<span style="{style}">[{position}]</span>', f"[{position}]")
+    return View(f'<span style="{style}"> {position} </span>', f"«{position}»")

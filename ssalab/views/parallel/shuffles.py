@@ -125,7 +125,10 @@ def shuffle_tree(module: Module, function: str, *arguments: Any) -> Slider:
         cut = [notice(f"Only the first {MAX_ROUNDS} shuffles are shown.")] * log.is_cut
         return stack(_picture(*frames[at][1:]), *cut)
 
-    return slider(show, range(len(frames)), caption, start=len(frames[0][1]))
+    # The saved notebook holds the rounds of a lone tree, or else the ends of the first few.
+    ends = [at for at, (_, tree, done) in enumerate(frames) if done == len(tree)]
+    static = ends[:4] if len(ends) > 1 else None
+    return slider(show, range(len(frames)), caption, start=ends[0], static=static)
 
 
 def _title(round: Round) -> str:

@@ -1,0 +1,17 @@
+module {
+  func.func @main() {
+    %c1 = arith.constant 1 : index
+    %c2 = arith.constant 2 : index
+    %end = arith.constant 10 : index
+    %init = arith.constant 100 : index
+    %r = scf.parallel (%i) = (%c1) to (%end) step (%c2) init (%init) -> index {
+      scf.reduce(%i : index) {
+      ^bb0(%a: index, %b: index):
+        %c = arith.addi %a, %b : index
+        scf.reduce.return %c : index
+      }
+    } {mapping = [#gpu.loop_dim_map<processor = block_x, map = (d0) -> (d0), bound = (d0) -> (d0)>]}
+    vector.print %r : index
+    return
+  }
+}
