@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import builtins
 import inspect
+import io
+import marshal
 import os
 import sys
 from contextlib import ExitStack
@@ -89,6 +91,14 @@ def _portable(answer: Any) -> Any:
     return Written.of(answer) if isinstance(answer, Module) else answer
 
 
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        """cloudpickle forgets where code came from, and feedback quotes the student's lines."""
+        if inspect.iscode(value):
+            return marshal.loads, (marshal.dumps(value),)
+        return super().reducer_override(value)
+
+
 def _packed(value: Any) -> bytes:
     """A function from the student's own file goes by value too, so that an edit is never missed."""
     home = inspect.getmodule(getattr(value, "function", value)) if _is_code(value) else None
@@ -97,7 +107,8 @@ def _packed(value: Any) -> bytes:
             cloudpickle.register_pickle_by_value(home)
             cleanup.callback(cloudpickle.unregister_pickle_by_value, home)
         try:
-            return bytes(cloudpickle.dumps(value))
+            _Pickler(packed := io.BytesIO()).dump(value)
+            return packed.getvalue()
         except Exception as error:
             raise cannot_be_sent(error) from None
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -61,9 +60,9 @@ def shown(value: Any) -> str:
     if isinstance(value, np.ndarray):
         return _array_text(value)
     if isinstance(value, np.generic):
-        # The shortest text that names a narrow float, without NumPy's early switch to exponents.
-        is_plain = isinstance(value, np.floating) and math.isfinite(value) and abs(value) < 2**24
-        return str(float(value)) if is_plain and float(value * 1) % 2**-8 == 0 else str(value)
+        # NumPy would write the f16 2048 as 2.048e+03, and Python the f32 0.1 as 0.10000000149.
+        is_round = _is_float(value) and abs(value.item()) < 2**24 and value.item() % 2**-8 == 0
+        return str(value.item() if is_round else value)
     text = repr(value)
     return text if len(text) < 300 else text[:300] + " ..."
 

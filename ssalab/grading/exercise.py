@@ -18,7 +18,7 @@ from ssalab.grading.cases import Case, Setting, cases_for
 from ssalab.grading.comparing import agree, first_difference, shown, situation
 from ssalab.grading.feedback import Finding
 from ssalab.grading.inputs import as_input
-from ssalab.grading.rules import Cost, Rule
+from ssalab.grading.rules import Cost, Rule, Structure
 from ssalab.grading.search import Cases
 from ssalab.grading.specification import Effort, Specification, Wrong
 from ssalab.ir.diagnostics import ArgumentError, Error, commas, count
@@ -31,7 +31,7 @@ Runner = Callable[[Case], tuple[Run, list[Any]]]
 class Interpreted(Specification):
     """The options of every exercise that runs a program. docs/teaching.md describes them."""
 
-    rules: Sequence[Rule | Cost] = ()
+    rules: Sequence[Rule] = ()
     settings: Sequence[Setting] = ({},)
     tolerance: float | Callable[..., Any] = 0.0
     signed_zeros: bool = False
@@ -40,8 +40,8 @@ class Interpreted(Specification):
     max_elements: int = 50_000
 
     @property
-    def structure_rules(self) -> list[Rule]:
-        return [rule for rule in self.rules if isinstance(rule, Rule)]
+    def structure_rules(self) -> list[Structure]:
+        return [rule for rule in self.rules if isinstance(rule, Structure)]
 
     @property
     def cost_rules(self) -> list[Cost]:

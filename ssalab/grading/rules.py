@@ -20,8 +20,12 @@ from ssalab.passes.rewrite import apply_patterns
 LOOPS = ("scf.for", "scf.while", "scf.parallel", "affine.for", "affine.parallel")
 
 
-@dataclass(frozen=True)
 class Rule:
+    """Something that an answer must meet besides giving the right results."""
+
+
+@dataclass(frozen=True)
+class Structure(Rule):
     complaint: Callable[..., str | None]
 
     def broken_by(self, module: Module, before: Module | None = None) -> str | None:
@@ -30,7 +34,7 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Cost:
+class Cost(Rule):
     what: str
     at_most: int | Callable[..., int]
     advice: str
@@ -48,10 +52,10 @@ def rule(complaint: Callable[..., str | None]) -> Rule:
 
     For a pass, it gets the program that the pass left, and may take the one before it as well.
     """
-    return Rule(complaint)
+    return Structure(complaint)
 
 
-def cost(what: str, at_most: int | Callable[..., int], advice: str = "") -> Cost:
+def cost(what: str, at_most: int | Callable[..., int], advice: str = "") -> Rule:
     """A limit on the "loads", "stores", "allocations" or "operations" of one call.
 
     `at_most` may be a function of the arguments or, for a pass, of the counts before the pass.
@@ -80,7 +84,7 @@ def at_most(limit: int, *names: str, in_loop: bool = False, advice: str = "") ->
         amounts = f"{len(found)} of {_either(names)}, and needs only {limit}"
         return f"{place} has {amounts}. {advice}".rstrip()
 
-    return Rule(complaint)
+    return Structure(complaint)
 
 
 def uses(*names: str, at_least: int = 1, in_loop: bool = False, advice: str = "") -> Rule:
@@ -95,30 +99,27 @@ def uses(*names: str, at_least: int = 1, in_loop: bool = False, advice: str = ""
         amount, place = f"{at_least} of " * (at_least > 1), " inside a loop" * in_loop
         return f"The work should be done with {amount}{_either(names)}{place}. {advice}".rstrip()
 
-    return Rule(complaint)
+    return Structure(complaint)
 
 
 def no_stores(in_loop: bool = False, advice: str = "") -> Rule:
-    return _no_effect(Effect.WRITE, "stores to", in_loop, advice)
+    """No operation that writes to memory, or none inside a loop."""
+
+    def complaint(module: Module) -> str | None:
+        place = "The loop" if in_loop else "The program"
+        for op in _searched(module, in_loop):
+            for effect, target in () if isinstance(op, Call) else op.effects():
+                if effect is Effect.WRITE:
+                    written = f"{target or 'memory'}{_line(op)}"
+                    return f"{place} still stores to {written}. {advice}".rstrip()
+        return None
+
+    return Structure(complaint)
 
 
 def no_memory(advice: str = "") -> Rule:
     """No memory but the arguments': nothing allocated, and no global."""
     return no_ops("memref.alloc", "memref.alloca", "memref.get_global", advice=advice)
-
-
-def _no_effect(wanted: Effect, verb: str, in_loop: bool, advice: str) -> Rule:
-    def complaint(module: Module) -> str | None:
-        for op in _searched(module, in_loop):
-            for effect, target in () if isinstance(op, Call) else op.effects():
-                if effect is wanted:
-                    place = "The loop" if in_loop else "The program"
-                    return (
-                        f"{place} still {verb} {target or 'memory'}{_line(op)}. {advice}".rstrip()
-                    )
-        return None
-
-    return Rule(complaint)
 
 
 def _searched(module: Module, in_loop: bool) -> list[Operation]:

@@ -10,7 +10,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import nbformat
 from nbgrader import preprocessors
@@ -19,7 +19,9 @@ from nbgrader.utils import is_solution
 from ssalab.grading.stubs import solutions_in, without_solutions
 from ssalab.ir.diagnostics import ArgumentError, Error, commas, did_you_mean
 
-Notebook = Cell = Any  # nbformat's NotebookNode, which is a dict whose keys are attributes too
+# Both are nbformat's NotebookNode, which is a dict whose keys are attributes too.
+Notebook: TypeAlias = Any
+Cell: TypeAlias = Any
 QUIET = logging.Logger("ssalab.grading", logging.CRITICAL)
 
 

@@ -22,7 +22,8 @@ from ssalab.grading.batch.assigning import QUIET
 MEMORY_BYTES = 2**31
 OUTPUT_CHARACTERS = 200_000  # kept from one cell, besides its errors and verdicts
 STARTING_SECONDS = 120
-INTERRUPT_SECONDS = 3
+INTERRUPT_SECONDS = 1
+WALL_CLOCK_FACTOR = 5
 POLL_SECONDS = 0.2
 
 
@@ -69,17 +70,21 @@ class Kernel:
     def run(self, code: str, timeout: float, kept_type: str = "") -> tuple[list[Any], bool]:
         """The cell's outputs, and whether it had to be interrupted."""
         request = self.client.execute(code, allow_stdin=False, stop_on_error=False)
-        outputs, room, is_late = [], OUTPUT_CHARACTERS, False
+        outputs: list[Any] = []
+        room, is_late = OUTPUT_CHARACTERS, False
         start = polled = time.monotonic()
+        cpu_at_start = self._cpu_seconds()
         while True:
             if (now := time.monotonic()) - polled > POLL_SECONDS:
                 polled = now
                 self._require_health()
-            if now - start > timeout and not is_late:
-                is_late = True
-                self.manager.interrupt_kernel()
-            if now - start > timeout + INTERRUPT_SECONDS:
-                raise KernelLost(f"did not finish in {timeout:g} s")
+                # A busy machine must not cost marks, so the clock on the wall counts for less.
+                spent = max(self._cpu_seconds() - cpu_at_start, (now - start) / WALL_CLOCK_FACTOR)
+                if spent > timeout + INTERRUPT_SECONDS:
+                    raise KernelLost(f"did not finish in {timeout:g} s")
+                if spent > timeout and not is_late:
+                    is_late = True
+                    self.manager.interrupt_kernel()
             try:
                 message = self.client.get_iopub_msg(timeout=POLL_SECONDS)
             except Empty:
@@ -99,8 +104,14 @@ class Kernel:
         pid = getattr(self.manager.provisioner, "pid", None)
         with suppress(psutil.Error):
             if pid is not None:
-                return [kernel := psutil.Process(pid), *kernel.children(recursive=True)]
+                kernel = psutil.Process(pid)
+                return [kernel, *kernel.children(recursive=True)]
         return []
+
+    def _cpu_seconds(self) -> float:
+        with suppress(psutil.Error):
+            return sum(sum(process.cpu_times()[:2]) for process in self._processes())
+        return 0.0
 
     def _require_health(self) -> None:
         if self.cancelled.is_set():
