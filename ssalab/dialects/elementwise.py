@@ -132,6 +132,7 @@ class Elementwise(PureOp):
                 if other != first:
                     raise faults.shapes_differ(first, other)
             machine.counts.allocations += isinstance(self.result.type, TensorType)
-            return each(*operands, out=machine.new_array(first, None))
+            with np.errstate(all="ignore"):  # An overflow to infinity is a result like any other.
+                return each(*operands, out=machine.new_array(first, None))
 
         return run
