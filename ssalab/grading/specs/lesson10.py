@@ -23,15 +23,18 @@ from ssalab.grading import (
 from ssalab.ir.types import f32
 
 lanes = Prediction(
-    "b46bcce9798953b5",
+    "d799e1e45e6e28a2",
     form="a list of four numbers",
     mistakes=[
-        ([6, 8, 10, 12], "That is after two trips. What about the last two elements?"),
-        ([10, 26, 19, 0], "A trip adds lane to lane. It never adds a vector's own lanes together."),
-        (55, "That is what `vector.reduction` makes of the lanes, after the loop."),
+        ([15, 18, 21, 24], "That is after three trips. What about the last two elements?"),
+        (
+            [10, 26, 42, 27],
+            "A trip adds lane to lane. It never adds a vector's own lanes together.",
+        ),
+        (105, "That is what `vector.reduction` makes of the lanes, after the loop."),
     ],
     hints=[
-        "Write the ten elements in rows of four. Each row is one trip.",
+        "Write the fourteen elements in rows of four. Each row is one trip.",
         "Each lane of the accumulator is the sum of one column.",
     ],
 )

@@ -55,7 +55,7 @@ def run(
             remarks.add(loop, f"this {loop.name} is left alone: {why.message}", why.help)
             continue
         _remark_on_order(plan, remarks)
-        chosen = lanes.choose(width, scalable, interleave, plan.element_bits)
+        chosen = lanes.choose(plan, width, scalable, interleave)
         plan.loop.replace_with(VectorLoops(plan, chosen).build())
         _replace(loop, scratch)
 

@@ -6,8 +6,8 @@ from tests.grading.answers import Answers, changed
 EMPTY_TRIP = {"*: upper bound +1": "One more trip would have no active lane."}
 
 lanes = Answers(
-    right=[(15, 18, 10, 12), np.array([15.0, 18, 10, 12])],
-    wrong=[([6, 8, 10, 12], "last two elements"), ([10, 26, 19, 0], "lane to lane")],
+    right=[(28, 32, 21, 24), np.array([28.0, 32, 21, 24])],
+    wrong=[([15, 18, 21, 24], "last two elements"), ([10, 26, 42, 27], "lane to lane")],
     hard_coded=[0, 0, 0, 0],
 )
 
