@@ -213,6 +213,7 @@ def test_an_unwritten_element_is_traced_to_its_tensor_empty():
     rest += "\nreturn %sum"
     module = ssalab.parse(function("tensor.empty() : tensor<f32>", "tensor<f32>", rest))
     problem = ssalab.interpret(module).f.record(*arguments_for(module).values()).error.diagnostic
+    assert "linalg.dot on line 3 reads an uninitialised element" in problem.message
     assert "tensor.empty on line 2" in problem.note
     assert "linalg.fill" in problem.help
 

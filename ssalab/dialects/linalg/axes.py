@@ -168,6 +168,7 @@ class WithBody(WithAxes):
         if (
             isinstance(step, Elementwise)
             and not step.attributes
+            and not any(argument.name for argument in self.body.arguments)
             and list(step.operands) == self.short_form_operands(self.body.arguments)
             and [(list(op.operands), op.attributes) for op in rest] == [(step.results, {})]
         ):

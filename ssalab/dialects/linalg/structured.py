@@ -22,11 +22,11 @@ from ssalab.dialects.kinds import INDEX, Kind
 from ssalab.dialects.machine import Machine, as_result, check_bounds
 from ssalab.dialects.operands import Operands
 from ssalab.dialects.properties import Integer
-from ssalab.dialects.tensor.creation import copy_of
+from ssalab.dialects.tensor.creation import copy_of, read_by
 from ssalab.ir.affine import AffineMap, Dim
 from ssalab.ir.core import Effect, Operation, Value
 from ssalab.ir.diagnostics import VerifyError, commas, count
-from ssalab.ir.types import MemRefType, Shape, TensorType, Type, index
+from ssalab.ir.types import MemRefType, Shape, TensorType, Type, index, size_text
 from ssalab.syntax.parser import Parser
 from ssalab.syntax.printer import Printer
 
@@ -72,29 +72,6 @@ def loop_places(maps: Sequence[AffineMap]) -> list[list[Place]]:
     return places
 
 
-def sizes_differ(name: str, first: Place, second: Place, shapes: Sequence[Shape]) -> faults.Fault:
-    (a, a_axis), (b, b_axis) = first, second
-    return faults.Fault(
-        faults.shapes_differ(shapes[a], shapes[b]).message.replace("None", "?"),  # type: ignore[arg-type]
-        f"one loop of this {name} runs along dimension {a_axis} of operand {a}, of size "
-        f"{shapes[a][a_axis]},\nand along dimension {b_axis} of operand {b}, of size "
-        f"{shapes[b][b_axis]}",
-    )
-
-
-def loop_sizes(name: str, places: Sequence[Sequence[Place]], shapes: Sequence[Shape]) -> list[Any]:
-    """Each loop's length, or None if `shapes` do not tell. All that tell must agree."""
-    sizes = []
-    for candidates in places:
-        known = [(at, axis) for at, axis in candidates if shapes[at][axis] is not None]
-        found = [shapes[at][axis] for at, axis in known]
-        for place, size in zip(known, found, strict=True):
-            if size != found[0]:
-                raise sizes_differ(name, known[0], place, shapes)
-        sizes.append(found[0] if found else None)
-    return sizes
-
-
 class LinalgOp(Op):
     result_count = None
     region_count = 1
@@ -118,6 +95,28 @@ class LinalgOp(Op):
     def overwrites(self, position: int) -> bool:
         """Whether nothing is left of the old contents of the output at this operand position."""
         return not self.body.arguments[position].uses and is_permutation(self.maps[position])
+
+    def loop_sizes(self, places: Sequence[Sequence[Place]], shapes: Sequence[Any]) -> list[Any]:
+        """Each loop's length, or None if the operands' `shapes` do not tell."""
+        sizes = []
+        for candidates in places:
+            known = [(at, axis) for at, axis in candidates if shapes[at][axis] is not None]
+            found = [shapes[at][axis] for at, axis in known]
+            for place, size in zip(known, found, strict=True):
+                if size != found[0]:
+                    raise self._mismatch([known[0], place], shapes)
+            sizes.append(found[0] if found else None)
+        return sizes
+
+    def _mismatch(self, pair: Sequence[Place], shapes: Sequence[Any]) -> faults.Fault:
+        first, second = (
+            f"dimension {axis} of {self.operands[at]} ({self.operands[at].type}), "
+            f"of size {shapes[at][axis]}"
+            for at, axis in pair
+        )
+        written: list[Any] = [tuple(map(size_text, shapes[at])) for at, _ in pair]
+        note = f"one loop runs along {first},\nand along {second}"
+        return faults.Fault(faults.shapes_differ(*written).message, note)
 
     def infer_types(self) -> Sequence[Type]:
         return [value.type for value in self.outputs if isinstance(value.type, TensorType)]
@@ -174,10 +173,9 @@ class LinalgOp(Op):
         """Check the sizes that are known now. The others are checked when the operation runs."""
         maps, shapes = self.maps, [shape_of(value) for value in self.operands]
         try:
-            sizes = loop_sizes(self.name, loop_places(maps), shapes)
+            sizes = self.loop_sizes(loop_places(maps), shapes)
         except faults.Fault as fault:
-            types = commas(f"{value}: {value.type}" for value in self.operands if is_shaped(value))
-            raise self.error(fault.message, f"{fault.note}.\nThe operands are {types}") from None
+            raise self.error(fault.message, fault.note) from None
         if not all(sizes) or any(map(may_divide_badly, maps)):
             return
         for corner in ([0] * len(sizes), [size - 1 for size in sizes]):
@@ -242,7 +240,7 @@ class LinalgOp(Op):
             shapes = [
                 x.shape if has_shape else () for x, has_shape in zip(given, shaped, strict=True)
             ]
-            sizes, outputs = loop_sizes(self.name, places, shapes), given[first_output:]
+            sizes, outputs = self.loop_sizes(places, shapes), given[first_output:]
             if self.results:
                 outputs = tuple(copy_of(machine, output) for output in outputs)
             operands = list(zip(readers, given[:first_output] + outputs, strict=True))
@@ -269,7 +267,7 @@ class LinalgOp(Op):
 
         def read(tensor: Any, point: Sequence[int]) -> Any:
             check_bounds(indices := subscripts(point), tensor.shape)
-            return tensor[indices]
+            return read_by(self, tensor[indices])
 
         return read
 

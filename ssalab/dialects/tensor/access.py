@@ -14,7 +14,7 @@ from ssalab.dialects.memref.access import verify_stored, verify_subscripts
 from ssalab.dialects.memref.views import DimOf, RankOf, check_cast_shape
 from ssalab.dialects.operands import MixedOperands, Operand, Operands
 from ssalab.dialects.slices import Slice, Span, kept_axes
-from ssalab.dialects.tensor.creation import copy_of, new_tensor
+from ssalab.dialects.tensor.creation import copy_of, new_tensor, read_by
 from ssalab.ir.types import Type, shapes_agree
 
 
@@ -34,7 +34,7 @@ class Extract(Op):
     def meaning(self, machine: Machine) -> Meaning:
         def run(tensor: Array, *indices: int) -> Any:
             check_bounds(indices, tensor.shape)
-            return tensor[indices]
+            return read_by(self, tensor[indices])
 
         return run
 

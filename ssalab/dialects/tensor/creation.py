@@ -19,6 +19,8 @@ from ssalab.ir.types import index
 from ssalab.syntax.parser import Parser
 from ssalab.syntax.printer import Printer
 
+UNWRITTEN = "an uninitialised element"
+
 
 def new_tensor(machine: Machine, shape: Sequence[int], fill: Any = None) -> Array:
     """Run by value, every tensor that an operation makes counts as one allocation."""
@@ -34,11 +36,19 @@ def copy_of(machine: Machine, tensor: Array) -> Array:
 def unwritten(op: Operation) -> Poison:
     return Poison(
         op,
-        f"a value from an uninitialised element of {op.name}",
+        UNWRITTEN,
         f"{op.name} gives a shape, and not zeros. Give it contents first:\n"
         f"%init = linalg.fill ins(%zero : {op.result.type.element}) "
         f"outs(%{op.result.name or 'empty'} : {op.result.type}) -> {op.result.type}",
     )
+
+
+def read_by(reader: Operation, element: Any) -> Any:
+    """`element`, which if it was never written remembers what read it first, for the message."""
+    if type(element) is not Poison or element.reason != UNWRITTEN:
+        return element
+    use = f"the {reader.name} on line {reader.location.line} reads {UNWRITTEN}"
+    return Poison(element.op, f"{use}, and what comes of it", element.help)
 
 
 class Sized(Op):

@@ -12,7 +12,7 @@ from ssalab.dialects.affine.maps import evaluator
 from ssalab.dialects.builtin import Module
 from ssalab.dialects.faults import Poison
 from ssalab.dialects.linalg import LinalgOp, is_shaped
-from ssalab.dialects.linalg.structured import loop_places, loop_sizes
+from ssalab.dialects.linalg.structured import loop_places
 from ssalab.engines.trace import Step
 from ssalab.ir import limits
 from ssalab.ir.affine import Dim
@@ -79,7 +79,7 @@ class Trips:
         self.op, last = op, steps[-1]
         pairs = zip(op.operands, last.operands, strict=True)
         self.shapes: list[Indices] = [x.shape if is_shaped(value) else () for value, x in pairs]
-        self.sizes = tuple(loop_sizes(op.name, loop_places(op.maps), self.shapes))
+        self.sizes = tuple(op.loop_sizes(loop_places(op.maps), self.shapes))
         if any(np.prod(shape) > limits.PICTURE_NODES for shape in [self.sizes, *self.shapes]):
             raise too_large(f"it has more than {limits.PICTURE_NODES} trips, or elements")
         self.points: list[Indices] = list(np.ndindex(self.sizes))
