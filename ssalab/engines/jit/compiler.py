@@ -58,7 +58,8 @@ def _optimised(text: str, machine: Any, opt_level: int, tune_loops: bool = True)
     if opt_level:
         tuning = llvm.create_pipeline_tuning_options(speed_level=opt_level)
         tuning.loop_vectorization = tuning.loop_interleaving = tune_loops and opt_level > 1
-        tuning.loop_unrolling = tune_loops and opt_level > 1
+        # Unrolling again what vectorize-loops has interleaved makes a sum slower.
+        tuning.loop_unrolling = tune_loops and opt_level > 2
         builder = llvm.create_pass_builder(machine, tuning)
         builder.getModulePassManager().run(module, builder)  # A pass manager runs only once.
     return module

@@ -55,10 +55,12 @@ class NativeFunction:
         self.frame: Any = (ctypes.c_int64 * entry.words)()
         self.slow_calls = 0
         self.shortcut: Callable[..., Any] = _decline
-        self.direct: Callable[..., Any] = _decline  # the same, if it needs nothing of the runtime
+        self.direct: Callable[..., Any] | None = (
+            None  # the same, if it needs nothing of the runtime
+        )
 
     def __call__(self, *arguments: Any) -> Any:
-        if (result := self.direct(*arguments)) is not NotImplemented:
+        if self.direct and (result := self.direct(*arguments)) is not NotImplemented:
             return result
         loaded, runtime = self.loaded, self.loaded.runtime
         with loaded.turn:

@@ -30,6 +30,7 @@ from ssalab.passes.convert_to_llvm.builder import known
 from ssalab.passes.convert_to_llvm.representation import storage_type
 from ssalab.passes.convert_to_llvm.signatures import PYTHON
 
+GLOBAL_BYTES = limits.ALLOCATION_BYTES // 8  # LLVM holds several copies while it compiles.
 UNKNOWN_STACK = 2**20  # the estimate for all the allocas whose size is not a constant
 
 
@@ -78,10 +79,10 @@ def prepare(module: Module) -> Executable:
 def _imports(module: Module, ops: list[Operation]) -> frozenset[str]:
     """Refuse to reach anything outside the module but the runtime."""
     table: dict[str, Any] = module.symbols
-    imports, room = set(), limits.ALLOCATION_BYTES
+    imports, room = set(), GLOBAL_BYTES
     for op in ops:
         if isinstance(op, llvm.Global) and (room := room - byte_size(op.global_type)) < 0:
-            message = f"these globals go past the limit of {limits.ALLOCATION_BYTES:,} bytes"
+            message = f"these globals go past the limit of {GLOBAL_BYTES:,} bytes"
             raise UnsupportedError(message, op.location)
         name = (
             op.callee

@@ -11,15 +11,17 @@ import sys
 import threading
 from collections.abc import Callable, Mapping
 from functools import partial
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ssalab.dialects import faults
 from ssalab.dialects.lazy import Array
 from ssalab.dialects.vector.printing import PUNCTUATION, number_text
 from ssalab.engines import runtime
 from ssalab.engines.arguments import dtype_of
-from ssalab.engines.native.memory import Memory
+from ssalab.engines.native.memory import Memory, view_at
 from ssalab.ir import limits, numbers
 from ssalab.ir.core import Operation
 from ssalab.ir.diagnostics import RunError
@@ -49,6 +51,10 @@ class Fields(NamedTuple):
 
     def place(self, item_size: int) -> tuple[int, list[int]]:
         """The address of the first element, and the strides in bytes."""
+        if 0 in self.strides and prod(self.sizes) > limits.ALLOCATION_BYTES:
+            # With a stride of 0, a view of one element can claim any size at all.
+            fault = faults.bad_allocation(self.sizes, f"{limits.ALLOCATION_BYTES:,} bytes")
+            raise RunError(fault.message)
         pairs = zip(self.strides, self.sizes, strict=True)
         return self.data + self.offset * item_size, [s * item_size * (n > 1) for s, n in pairs]
 
@@ -153,6 +159,16 @@ class Runtime:
                 *target.place(item_size), self.elements(source, np.dtype(f"u{item_size}"))
             )
 
+    def is_apart(self, *sizes_and_places: int) -> int:
+        views = []
+        for item_size, place in (sizes_and_places[:2], sizes_and_places[2:]):
+            fields = self.fields(*self.memory.words(place, 2))
+            if 0 in fields.sizes:
+                return True
+            address, strides = fields.place(item_size)
+            views.append(view_at(address, np.dtype(f"u{item_size}"), fields.sizes, strides))
+        return not np.shares_memory(*views)  # It reads no element, so any addresses will do.
+
     # Printing
 
     def print_number(self, word: int, *, type: ScalarType) -> None:
@@ -215,6 +231,7 @@ SERVICES: dict[str, Callable[..., int | None]] = {
     "ssalab.allocate": Runtime.allocate,
     "ssalab.allocate_local": partial(Runtime.allocate, kind=Kind.OTHER),
     "ssalab.release": Runtime.release,
+    "ssalab.is_apart": Runtime.is_apart,
     "ssalab.detail": Runtime.detail,
     "ssalab.fault": Runtime.fault,
     "ssalab.go_on": lambda run: 1,  # Just by running, Python handles any signal that is waiting.

@@ -14,7 +14,7 @@ from ssalab.ir.attributes import UNIT
 from ssalab.ir.core import Block, Operation, Region, Value, types_of
 from ssalab.ir.diagnostics import PassError, UnsupportedError, commas
 from ssalab.ir.dominance import reverse_postorder
-from ssalab.ir.types import MemRefType, TensorType, Type, VectorType
+from ssalab.ir.types import FunctionType, MemRefType, TensorType, Type, VectorType
 from ssalab.passes.convert_to_llvm import (
     arithmetic,
     control,
@@ -37,10 +37,10 @@ __all__ = ["arithmetic", "parallel", "printing", "run", "vectors"]
 COME_FIRST = {
     "convert-shape-to-std": ("shape",),
     "one-shot-bufferize": ("shape", "tensor", "bufferization"),
-    "convert-linalg-to-loops": ("linalg",),
+    "convert-linalg-to-loops": ("linalg", "tensor", "shape"),
     "lower-vector-rank{strategy=memory}": ("vector",),
     "lower-affine": ("affine",),
-    "convert-scf-to-cf": ("scf", "affine", "linalg", "shape", "tensor.generate", "vector"),
+    "convert-scf-to-cf": ("scf", "affine", "linalg", "shape", "tensor", "vector"),
 }
 
 
@@ -83,6 +83,8 @@ def _obstacles(op: Operation) -> list[str]:
             found.append("tensor")
         elif isinstance(type, VectorType) and any(type.scalable[:-1]):
             found.append("vector")
+        elif isinstance(type, FunctionType):
+            found.append("unheld")
     return found
 
 
@@ -97,6 +99,10 @@ def _refuse_if_too_early(module: Module) -> None:
     if left:
         op, names = next(iter(left)), {name for some in left.values() for name in some}
         first = [name for name, needs in COME_FIRST.items() if names.intersection(needs)]
+        if "unheld" in names:
+            op = next(op for op in left if "unheld" in left[op])
+            message = f"native code for the types of this {op.name} is outside ssalab"
+            raise UnsupportedError(message, op.location)
         if "gpu" in names or not first:
             op = next((op for op in left if op.name.startswith("gpu.")), op)
             raise UnsupportedError(f"convert-to-llvm has no lowering for {op.name}", op.location)

@@ -13,7 +13,13 @@ from ssalab.ir.core import Value
 from ssalab.ir.types import MemRefType, i64
 from ssalab.passes.convert_to_llvm import representation, symbols
 from ssalab.passes.convert_to_llvm.converter import Converter, lowers
-from ssalab.passes.convert_to_llvm.memory import allocated_field, is_hoisted, number_at, owner_field
+from ssalab.passes.convert_to_llvm.memory import (
+    allocated_field,
+    is_apart,
+    is_hoisted,
+    number_at,
+    owner_field,
+)
 from ssalab.passes.convert_to_llvm.symbols import Kind
 from ssalab.passes.insert_checks import marks
 
@@ -145,6 +151,7 @@ ANSWERS: dict[str, Callable[..., Value | None]] = {
     "is_live": _is_live,
     "is_heap": _has_kind("eq", Kind.HEAP),
     "is_writable": _has_kind("ne", Kind.CONSTANT),
+    "is_apart": is_apart,
     "offset": lambda c, memref, hoped: number_at(c, memref, "offset"),
     "stride": lambda c, memref, axis, hoped: number_at(c, memref, "strides", c[axis]),
     "explain": lambda c, *operands: c[operands[-1]],

@@ -250,13 +250,44 @@ def copy(op: memref.Copy, c: Converter) -> None:
         if c.checked and (known(size) is None or known(size) > LARGEST_HOISTED):
             c.spend(size)
         return
-    places = []
-    for value in op.operands:
-        places.append(c.stack_slot(UNRANKED))
-        c.store(without_rank(c, c.memref(value)) if value.type.ranked else c[value], places[-1])
-    c.runtime("memrefCopy", item_size, *places)
+    c.runtime("memrefCopy", item_size, *(_for_runtime(c, value) for value in op.operands))
+
+
+def _for_runtime(c: Converter, value: Value) -> Value:
+    """The address of an unranked memref, so that one function serves every rank."""
+    place = c.stack_slot(UNRANKED)
+    c.store(without_rank(c, c.memref(value)) if value.type.ranked else c[value], place)
+    return place
 
 
 def _has_no_gaps(type: MemRefType) -> bool:
     plain = replace(type, layout=None).strided.strides
     return type.layout is None or (None not in plain and type.strided.strides == plain)
+
+
+def _extent(c: Converter, memref: Descriptor) -> list[Value]:
+    """The lowest address of any element, and the one just past the highest."""
+    item_size = byte_size(memref.type.element)
+    low = high = c.emit("ptrtoint", [c.address(memref, [])], i64)
+    for size, stride in zip(memref.sizes, memref.strides, strict=True):
+        reach = c.mul(c.add(size, -1), c.mul(stride, item_size))
+        low = c.add(low, c.intrinsic("smin", [reach, c.constant(0)]))
+        high = c.add(high, c.intrinsic("smax", [reach, c.constant(0)]))
+    return [low, c.add(high, item_size)]
+
+
+def is_apart(c: Converter, a: Value, b: Value) -> Value:
+    """Most are nowhere near each other. Two columns of a matrix are, and the runtime decides."""
+    done = c.new_block("compared", [i1])
+    if a.type.ranked and b.type.ranked:
+        (a_low, a_high), (b_low, b_high) = _extent(c, c.memref(a)), _extent(c, c.memref(b))
+        is_far = c.binary("or", c.compare("ule", a_high, b_low), c.compare("ule", b_high, a_low))
+        near = c.new_block("near")
+        c.branch(is_far, (done, near), ([is_far], []))
+        c.start(near)
+    words = [
+        word for m in (a, b) for word in (c.constant(byte_size(m.type.element)), _for_runtime(c, m))
+    ]
+    c.jump(done, [c.compare("ne", c.runtime("ssalab.is_apart", *words).result, 0)])
+    c.start(done)
+    return done.arguments[0]

@@ -28,6 +28,7 @@ RUNTIME: dict[str, FuncType] = {
     "ssalab.allocate": FuncType((i64,), ptr),  # bytes -> an owner, for checked code
     "ssalab.allocate_local": FuncType((i64, ptr), ptr),  # the same, chained to the one before
     "ssalab.release": FuncType((ptr,)),  # frees an owner, and those chained to it
+    "ssalab.is_apart": FuncType((i64, ptr, i64, ptr), i64),  # twice: element bytes, and a memref
     "ssalab.detail": FuncType((i64,)),  # a number for the message of the next fault
     "ssalab.fault": FuncType((i64, i64, i64)),  # which test failed, and its last two numbers
     "ssalab.print_zero": FuncType(()),  # the one character that printString cannot write

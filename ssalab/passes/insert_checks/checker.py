@@ -24,6 +24,7 @@ CHECKS: dict[str, Callable[[Any, Checker], None]] = {}
 EVERY: dict[type, Callable[[Checker, Value], Value]] = {}
 
 _REUSED = ("arith.", "memref.dim", "memref.rank", "tensor.dim", "tensor.rank", "cf.assert")
+_SAME_EACH_TIME = ("explain", "stride", "offset")  # the questions that time does not affect
 
 
 def checks(*names: str) -> Callable[[Check], Check]:
@@ -62,7 +63,7 @@ class Checker(Emitter):
 
     def remember(self, op: SomeOp) -> SomeOp:
         """The first operation in scope that does the same as `op`, which may be `op` itself."""
-        if op.name.startswith(_REUSED):
+        if op.name.startswith(_REUSED) or self.asked_by(op) in _SAME_EACH_TIME:
             attributes = () if isinstance(op, cf.Assert) else op.attributes.items()
             key = (op.name, *op.operands, *attributes, *types_of(op.results))
             with suppress(TypeError):  # An attribute that is a dictionary cannot be part of a key.
@@ -84,8 +85,6 @@ class Checker(Emitter):
         If one is, then `words` are the message for an engine that cannot fill it in.
         """
         if holds.type is not i1:
-            if type(holds.type) not in EVERY:
-                return  # A tensor's elements are tested once it has become loops.
             holds = EVERY[type(holds.type)](self, holds)
         numbers: list[Value] = []
         attributes: dict[str, Any] = {
@@ -97,10 +96,7 @@ class Checker(Emitter):
         elif isinstance(test, arith.CmpI) and list(test.operands[: len(numbers)]) == numbers:
             attributes[marks.COMPARISON] = test.predicate
         else:
-            key = ("explain", holds, *numbers)
-            if key not in self.known:
-                self.known[key] = self.ask("explain", *numbers, holds, gives=i1).result
-            holds = self.known[key]
+            holds = self.ask("explain", *numbers, holds, gives=i1).result
         self.make(cf.Assert, holds, message=f"{self.location}: {words}", attributes=attributes)
 
     def ask(self, question: str, *operands: Value, gives: Type | None = None) -> func.Call:

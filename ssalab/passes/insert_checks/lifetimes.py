@@ -1,16 +1,18 @@
-"""The tests on memory as a whole: use after free, a bad free, and a store to a constant.
+"""The tests on memory as a whole: use after free, a bad free, a store to a constant, and overlap.
 
-They follow from what each operation says its effects are, so they cover every dialect.
+Most follow from what each operation says its effects are, so they cover every dialect.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import permutations
 
 from ssalab.dialects import faults, func, memref
 from ssalab.dialects.faults import Fault
 from ssalab.ir.core import Block, Effect, Operation, Value
 from ssalab.ir.types import MemRefType, i1
+from ssalab.passes.insert_checks import marks
 from ssalab.passes.insert_checks.checker import Checker
 
 VIEWS = ("memref.subview", "memref.cast")
@@ -57,7 +59,7 @@ class Lifetimes:
         if op.block is not self.block:
             self.block, self.asked = op.block, set()
         if question := c.asked_by(op):
-            self.asked.add((question, *op.operands))
+            self.asked |= {(question, *op.operands), (question, *op.operands[::-1])}
             return
         effects = op.effects()
         if isinstance(op, func.Call) and not c.symbols[op.callee].regions[0].blocks:
@@ -68,8 +70,20 @@ class Lifetimes:
                     if (question, value) not in self.asked:
                         self.asked.add((question, value))
                         c.require(c.ask(question, value, gives=i1).result, fault)
+        if isinstance(op, func.Call):
+            self._check_noalias(op, c)
         if any(effect is Effect.FREE for effect, _ in effects):
             self.asked = set()
+
+    def _check_noalias(self, call: func.Call, c: Checker) -> None:
+        callee = c.symbols[call.callee]
+        assert isinstance(callee, func.Func)
+        memrefs = [(at, v) for at, v in enumerate(call.operands) if isinstance(v.type, MemRefType)]
+        for (marked, a), (other, b) in permutations(memrefs, 2) if callee.arg_attrs else ():
+            if callee.is_noalias(marked) and ("is_apart", a, b) not in self.asked:
+                self.asked |= {("is_apart", a, b), ("is_apart", b, a)}
+                is_apart = c.ask("is_apart", a, b, gives=i1).result
+                c.require(is_apart, marks.broken_noalias, call.callee, marked, other)
 
     def _questions(self, effect: Effect, origin: str) -> Iterator[tuple[str, Callable[[], Fault]]]:
         if effect is Effect.FREE and origin != "memref.alloc":

@@ -28,6 +28,7 @@ COMPARISON = "ssalab.comparison"  # on a cf.assert whose numbers are the two sid
 #   is_live(memref) -> i1                  has it not been freed?
 #   is_heap(memref) -> i1                  did memref.alloc make it?
 #   is_writable(memref) -> i1              is it anything but a constant global?
+#   is_apart(memref, memref) -> i1         do they have no element in common?
 #   stride(memref, axis, hoped) -> index   the stride of that axis
 #   offset(memref, hoped) -> index         its offset
 #   explain(numbers..., holds) -> i1       `holds`. The numbers go in the message if it is false
@@ -43,6 +44,14 @@ def out_of_memory() -> Fault:
     )
 
 
+def broken_noalias(callee: str, marked: int, other: int) -> Fault:
+    return Fault(
+        f"argument {marked} of @{callee} overlaps argument {other}, which llvm.noalias rules out",
+        "arguments count from 0",
+        "pass a copy of one of them, or remove llvm.noalias",
+    )
+
+
 FAULTS: dict[str, Callable[..., Fault]] = {
     **dict(
         inspect.getmembers(
@@ -50,6 +59,7 @@ FAULTS: dict[str, Callable[..., Fault]] = {
         )
     ),
     "out_of_memory": out_of_memory,
+    "broken_noalias": broken_noalias,
 }
 
 

@@ -11,15 +11,15 @@ from ssalab.dialects.operands import fill_in
 from ssalab.ir.affine import DIVISIONS as AFFINE_DIVISIONS
 from ssalab.ir.affine import AffineMap, Binary, Const
 from ssalab.ir.core import Value
-from ssalab.ir.types import index
+from ssalab.ir.types import TensorType, index
 from ssalab.passes.insert_checks.checker import Checker, checks
 from ssalab.passes.lower_affine.expand import expand_map
 
 
 @checks(*DIVISIONS)
 def division(op: arith.IntegerBinary, c: Checker) -> None:
-    if not op.may_fault() or not op.rhs.type.is_static:
-        return
+    if not op.may_fault() or isinstance(op.rhs.type, TensorType):
+        return  # A tensor's elements are tested once it has become loops.
     c.require(c.named(c.cmpi("ne", op.rhs, 0), "not_zero"), faults.division_by_zero)
     if op.name in SIGNED_QUOTIENTS:
         smallest = -(2 ** (op.lhs.type.element.width - 1))

@@ -283,3 +283,31 @@ def test_an_interrupt_stops_an_endless_run(name):
             threading.Timer(0.05, _thread.interrupt_main).start()
             function(four(), 100)
         assert time.monotonic() - started < 20  # It would be years.
+
+
+@pytest.mark.parametrize("unranked", [False, True])
+def test_noalias_is_tested_at_a_call_inside_the_module(unranked):
+    view = "memref<2xf32, strided<[2], offset: ?>>"
+    taken = "memref<*xf32>" if unranked else view
+    module = ssalab.parse(f"""
+    func.func @g(%a: {taken}, %b: {taken} {{llvm.noalias}}) {{ return }}
+    func.func @f(%x: memref<?xf32>, %i: index, %j: index) {{
+      %s = memref.subview %x[%i] [2] [2] : memref<?xf32> to {view}
+      %t = memref.subview %x[%j] [2] [2] : memref<?xf32> to {view}
+      %a = memref.cast %s : {view} to {taken}
+      %b = memref.cast %t : {view} to {taken}
+      call @g(%a, %b) : ({taken}, {taken}) -> ()
+      return
+    }}""")
+    function, x = ssalab.jit(module).f, np.zeros(8, np.float32)
+    for start in range(6):
+        if {start, start + 2} & {2, 4}:
+            assert "argument 1 of @g overlaps argument 0" in fault(function, x, 2, start).message
+        else:
+            function(x, 2, start)
+
+
+def test_a_view_of_one_element_may_not_claim_to_be_huge():
+    body = f"""%s = memref.subview %x[%c0] [%n] [%c0] : memref<?xf32> to {STRIDED}
+      memref.copy %s, %s : {STRIDED} to {STRIDED}"""
+    assert "limit" in fault(ssalab.jit(program(body)).f, four(), 2**62).message
