@@ -15,7 +15,6 @@ from ssalab.dialects.builtin import Module
 from ssalab.ir.core import Operation
 from ssalab.passes.remarks import Remarks
 from ssalab.passes.vector_parts import Plan, split_vectors
-from ssalab.passes.vector_parts.accesses import has_contiguous_rows
 
 UNROLLED_LANES = 1024  # With full-unroll, a larger transfer still gets loops.
 
@@ -23,7 +22,7 @@ UNROLLED_LANES = 1024  # With full-unroll, a larger transfer still gets loops.
 def needs_loop(op: Operation) -> bool:
     if not isinstance(op, vector.Transfer):
         return False
-    return op.vector_type.rank != 1 or not has_contiguous_rows(op)
+    return op.vector_type.rank != 1 or not op.has_contiguous_rows
 
 
 def run(module: Module, remarks: Remarks, *, full_unroll: bool = False) -> None:

@@ -58,6 +58,14 @@ class Access(Op):
         return list(range(rank - self.vector_type.rank, rank))
 
     @property
+    def has_contiguous_rows(self) -> bool:
+        """Whether neighbouring lanes are neighbours in memory. A tensor has no strides yet."""
+        type = self.container.type
+        if self.axes[-1:] != [type.rank - 1]:
+            return False
+        return not isinstance(type, MemRefType) or type.strided.strides[-1] == 1
+
+    @property
     def padded(self) -> list[bool]:
         return [False] * self.vector_type.rank
 

@@ -52,7 +52,8 @@ def select_lanes(mask: Array, on: Any, off: Any) -> Array:
     def pick(bit: Any, a: Any, b: Any) -> Any:
         return bit if isinstance(bit, Poison) else a if bit else b
 
-    return np.frompyfunc(pick, 3, 1)(mask, on, off, out=np.empty(mask.shape, object))
+    lanes: Array = np.frompyfunc(pick, 3, 1)(mask, on, off, out=np.empty(mask.shape, object))
+    return lanes
 
 
 def pairwise(combine: Callable[[Any, Any], Any], items: Sequence[Any]) -> Any:
@@ -98,7 +99,7 @@ class Combining(Maskable):
         return combiner
 
     def verify(self) -> None:
-        self.combiner  # noqa: B018 (asking for it checks it)
+        _ = self.combiner  # Asking for it checks that the kind suits the type.
 
     def may_fault(self) -> bool:
         return False
@@ -249,7 +250,7 @@ class OuterProduct(Combining):
             column = lhs[:, None] if self.rhs.type.rank else lhs
             lanes = new_vector(machine, vector_type(self.result))
             quietly(each)(column, rhs, *acc, out=lanes)
-            is_masked = acc and self.outer_mask is not None
-            return select_lanes(self.outer_mask, lanes, *acc) if is_masked else lanes
+            mask = self.outer_mask
+            return select_lanes(mask, lanes, acc[0]) if acc and mask is not None else lanes
 
         return run

@@ -111,7 +111,7 @@ class FromElements(PureOp):
     def meaning(self, machine: Machine) -> Meaning:
         def run(*elements: object) -> Array:
             lanes = new_vector(machine, vector_type(self.result))
-            lanes.flat = elements
+            lanes.flat[:] = elements
             return lanes
 
         return run

@@ -40,7 +40,7 @@ class Print(Op):
         Kind("a number or a vector", lambda type: isinstance(type, ScalarType | VectorType))
     )
     punctuation = Choice(tuple(PUNCTUATION), "#vector.punctuation<{}>", default="newline")
-    string = Instance(str, "a string", key="stringLiteral", default=None)  # type: ignore[arg-type]
+    string = Instance(str, "a string", key="stringLiteral", default=None)
     syntax = "{ $source : type($source)}{ str $string}{ punctuation <$punctuation>} attr-dict"
 
     def verify(self) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Container, Sequence
+from contextlib import nullcontext
 
 from ssalab.dialects import func, vector
 from ssalab.dialects.builtin import Module
@@ -18,21 +19,25 @@ from ssalab.passes.vector_parts.indexing import IndexEmitter
 RETURNED_REGISTERS = 4  # SVE returns at most this many masks in registers.
 
 
-def is_scalable(type: Type) -> bool:
-    return isinstance(type, VectorType) and any(type.scalable)
+def is_packed(type: Type) -> bool:
+    """Whether this is a vector whose lanes LLVM packs as bits, such as vector<4xi1>."""
+    return isinstance(type, VectorType) and type.element.width not in (8, 16, 32, 64)
 
 
-def can_return(types: Sequence[Type]) -> bool:
-    """Several results are a struct, and LLVM cannot lay out one that is only partly scalable."""
+def unreturnable(types: Sequence[Type]) -> set[Type]:
+    """Those of a function's result types that it has to return through memory.
 
-    def registers(type: Type) -> int:
-        *rows, lanes = type.static_shape
-        bits = lanes * (8 if type.element is i1 else type.element.width)
-        return math.prod(rows) * math.ceil(bits / SVE_GRANULE)
+    Several results are a struct, and LLVM cannot lay out one that is only partly scalable. When
+    it runs out of registers it uses memory itself, and then garbles packed lanes.
+    """
 
-    if not any(map(is_scalable, types)):
-        return True
-    return all(map(is_scalable, types)) and sum(map(registers, types)) <= RETURNED_REGISTERS
+    def registers(type: VectorType) -> int:
+        bits = type.shape[-1] * (8 if type.element is i1 else type.element.width)
+        return math.prod(type.shape[:-1]) * math.ceil(bits / SVE_GRANULE)
+
+    scalable = [type for type in types if isinstance(type, VectorType) and any(type.scalable)]
+    fit = len(scalable) == len(types) and sum(map(registers, scalable)) <= RETURNED_REGISTERS
+    return set() if fit else {*scalable, *filter(is_packed, types)}
 
 
 def _as_memref(type: Type) -> Type:
@@ -86,34 +91,33 @@ def add_entry(module: Module, function: func.Func, taken: Container[str]) -> Non
 
 #   func.func @f() -> (vector<[4]xf32>, index)   =>   func.func @f(%result: memref<?xf32>) -> index
 def return_through_memory(module: Module) -> None:
-    b, changed = IndexEmitter(), set()
+    b, moved = IndexEmitter(), {}
     for function in module.functions:
-        if not can_return(function.function_type.results):
-            changed.add(function.sym_name)
-            _store_results(b, function)
-    for call in module.find(func.Call) if changed else ():
-        for result in [r for r in call.results if call.callee in changed and is_scalable(r.type)]:
-            b.move_to(call.block, call.next, call)
-            sizes = _dynamic_sizes(b, result.type)
-            with b.at_top_of(b.enclosing(lambda op: op.is_isolated).body):
+        if types := unreturnable(function.function_type.results):
+            moved[function.sym_name] = types
+            _store_results(b, function, types)
+    for call in module.find(func.Call) if moved else ():
+        for result in [r for r in call.results if r.type in moved.get(call.callee, ())]:
+            b.move_to(call.block, call, call)
+            sizes, top = _dynamic_sizes(b, result.type), b.enclosing(lambda op: op.is_isolated).body
+            with b.at_top_of(top) if sizes else nullcontext():  # convert-to-llvm hoists the others.
                 buffer = b.alloca(_as_memref(result.type), *sizes)
+            b.move_to(call.block, call.next, call)
             result.replace_uses_with(_load(b, buffer, result.type))
             call.results.remove(result)
             call.set_operands([*call.operands, buffer])
 
 
-def _store_results(b: IndexEmitter, function: func.Func) -> None:
+def _store_results(b: IndexEmitter, function: func.Func, types: set[Type]) -> None:
     old = function.function_type
-    extra = tuple(_as_memref(type) for type in old.results if is_scalable(type))
-    kept = tuple(type for type in old.results if not is_scalable(type))
+    extra = tuple(_as_memref(type) for type in old.results if type in types)
+    kept = tuple(type for type in old.results if type not in types)
     function.function_type, function.res_attrs = FunctionType(old.inputs + extra, kept), ()
     if function.arg_attrs:
         function.arg_attrs += ({},) * len(extra)
     buffers = [function.body.add_argument(type, "result") for type in extra]
     for op in function.find(func.Return):
         b.move_to(op.block, op, op)
-        for value, buffer in zip(
-            [v for v in op.operands if is_scalable(v.type)], buffers, strict=True
-        ):
+        for value, buffer in zip([v for v in op.operands if v.type in types], buffers, strict=True):
             _store(b, value, buffer)
-        op.set_operands(value for value in op.operands if not is_scalable(value.type))
+        op.set_operands(value for value in op.operands if value.type not in types)

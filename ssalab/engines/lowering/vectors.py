@@ -31,12 +31,28 @@ def before_checks(job: Job) -> None:
     """Refuse what no lowering can save."""
     require_lanes(first_uses(job.module), job.vscale or 1)
     for op in job.module.body.ops:
-        if isinstance(op, llvm.Func) and str(ONE_BIT) in str(op.function_type):
+        if isinstance(op, llvm.Func) and (type := _miscompiled_in(op.function_type)):
             raise UnsupportedError(
-                f"an llvm.func that takes or returns {ONE_BIT} is outside ssalab",
+                f"an llvm.func that passes {type} in this way is outside ssalab",
                 op.location,
-                help="pass an i1, or run the module from before convert-to-llvm",
+                note="LLVM 22 does not compile such a call correctly",
+                help="run the module from before convert-to-llvm",
             )
+
+
+def _miscompiled_in(signature: llvm.FuncType) -> Type | None:
+    def members(type: Type | None) -> list[Type]:
+        if isinstance(type, llvm.StructType):
+            return [member for field in type.fields for member in members(field)]
+        return members(type.item) if isinstance(type, llvm.ArrayType) else [type] if type else []
+
+    result = signature.result
+    risky: list[Type] = [
+        m for type in (*signature.inputs, result) for m in members(type) if m == ONE_BIT
+    ]
+    if not (isinstance(result, VectorType) and result.shape[0] <= 16):
+        risky += [member for member in members(result) if vector_calls.is_packed(member)]
+    return next(iter(risky), None)
 
 
 def after_checks(job: Job) -> None:
@@ -51,7 +67,7 @@ def after_checks(job: Job) -> None:
     symbols = module.symbols
     for function in module.functions:
         inputs, results = function.function_type.inputs, function.function_type.results
-        changes = any(map(_is_split, inputs + results)) or not vector_calls.can_return(results)
+        changes = any(map(_is_split, inputs + results)) or vector_calls.unreturnable(results)
         if changes and PYTHON in function.attributes:
             vector_calls.add_entry(module, function, symbols)
     vector_calls.return_through_memory(module)

@@ -21,7 +21,6 @@ from ssalab.passes.convert_to_llvm.converter import Converter, lowers
 from ssalab.passes.convert_to_llvm.representation import llvm_type, storage_type
 from ssalab.passes.remarks import Remarks
 from ssalab.passes.vector_parts import Plan, Rows, Whole, split_vectors
-from ssalab.passes.vector_parts.accesses import has_contiguous_rows
 from ssalab.passes.vector_parts.survey import first_uses, is_register, require_lanes, vector_types
 
 UNROLLED_LANES = 16
@@ -63,7 +62,7 @@ def _is_shorthand(op: Operation) -> bool:
 
 def _has_no_instruction(op: Operation) -> bool:
     if isinstance(op, vector.Access):
-        return not has_contiguous_rows(op)
+        return not op.has_contiguous_rows
     if isinstance(op, ScalableSlice):
         return op.may_fault() or not (
             op.part.scalable[0] and all(map(is_register, vector_types(op)))

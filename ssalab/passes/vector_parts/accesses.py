@@ -20,14 +20,6 @@ from ssalab.passes.vector_parts.layouts import PartEmitter, row_type
 from ssalab.passes.vector_parts.rules import is_row
 
 
-def has_contiguous_rows(op: vector.Access) -> bool:
-    """Whether neighbouring lanes are neighbours in memory. A tensor has no strides yet."""
-    type = op.container.type
-    if op.axes[-1:] != [type.rank - 1]:
-        return False
-    return not isinstance(type, MemRefType) or type.strided.strides[-1] == 1
-
-
 def extent(b: IndexEmitter, container: Value, axis: int) -> Index:
     size = container.type.shape[axis]
     return b.dim(container, axis) if size is None else size
@@ -69,7 +61,7 @@ def active(b: PartEmitter, op: vector.Access, position: Position, at: list[Value
 def read(b: PartEmitter, op: vector.Access, position: Position) -> Value | None:
     if is_row(position) and op.axes[-1] is None:  # One element fills the row.
         return read(b, op, [*position[:-1], 0])
-    if is_row(position) and not has_contiguous_rows(op):
+    if is_row(position) and not op.has_contiguous_rows:
         return None
     base, indices = op.container, indices_at(b, op, position)
     is_active, row = active(b, op, position, indices), row_type(op.vector_type)
@@ -89,13 +81,13 @@ def read(b: PartEmitter, op: vector.Access, position: Position) -> Value | None:
         return b.make(vector.TransferRead, *operands, in_bounds=(True,), types=[row]).result
     if mask is None:
         return b.make(vector.Load, base, indices, types=[row]).result
-    return b.make(vector.MaskedLoad, base, indices, mask, b.spread(*idle(), row)).result
+    return b.make(vector.MaskedLoad, base, indices, mask, b.spread(idle()[0], row)).result
 
 
 def write_parts(b: PartEmitter, op: vector.Access) -> Sequence[Value]:
     """Store each part. For a tensor, each store gives the tensor that the next one takes."""
     value, sizes = op.operand_named("value"), sizes_of(op.vector_type)
-    by_rows = not b.by_lanes and has_contiguous_rows(op)
+    by_rows = not b.by_lanes and op.has_contiguous_rows
     assert value is not None
 
     def write(at: list[Index], tensor: list[Value]) -> Sequence[Value]:

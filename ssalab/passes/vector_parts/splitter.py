@@ -31,7 +31,7 @@ from ssalab.passes.vector_parts.layouts import (
 )
 from ssalab.passes.vector_parts.survey import vector_types
 
-RULES = rules.RULES | {vector.Access: accesses.read}
+RULES: dict[type[Operation], rules.Rule] = rules.RULES | {vector.Access: accesses.read}
 
 
 def never(op: Operation) -> bool:
