@@ -92,9 +92,9 @@ def first_difference(found: Any, expected: Any, **tolerance: Any) -> str:
 
 
 def situation(case: Case, names: Sequence[str]) -> str:
-    """Such as "For x = [-1.0] and n = 2, with vscale = 3,"."""
+    """Such as "For x = [-1.0], n = 2, with vscale = 3,"."""
     pairs = zip(names, case.fresh_arguments(), strict=True)
-    arguments = " and ".join(f"{name} = {shown(value)}" for name, value in pairs)
+    arguments = commas(f"{name} = {shown(value)}" for name, value in pairs)
     parts = [f"For {arguments}" if arguments else "When it runs"]
     for position, (base, start) in case.overlaps.items():
         parts.append(f"where {names[position]} starts at element {start} of {names[base]}")

@@ -39,10 +39,13 @@ class Finding:
         return "\n".join(lines)
 
     def html(self) -> str:
-        style = "margin:2px 0;padding:6px;background:rgba(128,128,128,.12);overflow-x:auto"
+        style = (
+            "margin:2px 0;padding:6px;background:rgba(128,128,128,.12);overflow-x:auto;"
+            "white-space:pre;font-family:monospace;line-height:1.3"
+        )
         boxes = "".join(
             f'<div style="flex:1 1 auto;max-width:100%"><small>{escape(label)}</small>'
-            f'<pre style="{style};white-space:pre">{escape(_clipped(code))}</pre></div>'
+            f'<pre style="{style}">{escape(_clipped(code))}</pre></div>'
             for label, code in self.shown
         )
         return (

@@ -44,6 +44,7 @@ class Cases(Generic[T]):
         """Raise the `Wrong` that `test` raises on the smallest case, or return how many passed."""
         passed = 0
         for case in self:
+            effort.on_case()
             try:
                 test(case)
             except Wrong as wrong:

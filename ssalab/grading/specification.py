@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +27,7 @@ class Effort:
 
     seed: int = 0
     shrink: bool = True
+    on_case: Callable[[], object] = lambda: None  # a sign of life, for whoever watches
 
 
 @dataclass(kw_only=True, eq=False)

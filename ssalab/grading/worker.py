@@ -1,7 +1,8 @@
 """The process in which answers are judged, so that no answer can harm the notebook's kernel.
 
 It is started as a new Python, and not through multiprocessing, which would run an unguarded
-script a second time. Requests are pickles on its stdin; each reply is a line of JSON.
+script a second time. Requests are pickles on its stdin; each reply is a line of JSON, and
+an empty line says that another case has begun.
 
 Steps and operations are counted inside, and stop most endless answers. The limits here catch
 what counting cannot: one long call into C, a sleep, a crash, and memory.
@@ -21,8 +22,10 @@ import tempfile
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from queue import Empty, Queue
 from typing import IO, Any
 
@@ -33,7 +36,8 @@ from ssalab.grading.feedback import Feedback
 from ssalab.grading.specification import Effort, Wrong
 from ssalab.ir.diagnostics import ArgumentError, Error
 
-CPU_SECONDS = 5.0
+CPU_SECONDS = 3.0  # on one case, so that a slow machine still has time for them all
+ALL_CPU_SECONDS = 30.0
 ASLEEP_SECONDS = 1.5
 MEMORY_BYTES = 2**29
 POLL_SECONDS = 0.02
@@ -130,18 +134,20 @@ class Worker:
 
     def _watch(self, process: psutil.Process) -> bytes:
         """Wait for the reply. Time spent waiting for a busy machine's CPU counts for nothing."""
-        start = latest = sum(process.cpu_times()[:2])
+        start = case_start = latest = sum(process.cpu_times()[:2])
         idle_polls = 0
         while True:
             with suppress(Empty):
-                return self.replies.get(timeout=POLL_SECONDS)
+                if (line := self.replies.get(timeout=POLL_SECONDS)).strip() or not line:
+                    return line
+                case_start, idle_polls = latest, 0
             earlier, latest = latest, sum(process.cpu_times()[:2])
             is_idle = latest == earlier and not _is_waiting_for_machine(process)
             idle_polls = idle_polls + 1 if is_idle else 0
             if process.memory_info().rss > MEMORY_BYTES:
                 raise Wrong(f"Your answer was stopped at {MEMORY_BYTES // 2**20:,} MB of memory.")
-            if latest - start > CPU_SECONDS:
-                message = f"Your answer was stopped after {CPU_SECONDS:g} seconds of computing."
+            if latest - case_start > CPU_SECONDS or latest - start > ALL_CPU_SECONDS:
+                message = f"Your answer was stopped after {latest - start:.0f} s of computing."
                 raise Wrong(f"{message} Does every loop come to an end?")
             if idle_polls * POLL_SECONDS > ASLEEP_SECONDS * (1 if psutil.LINUX else 4):
                 raise Wrong("Your answer was stopped, as it sleeps or waits for something.")
@@ -170,10 +176,11 @@ def serve(parent: int) -> None:
     from hypothesis.configuration import set_hypothesis_home_dir
 
     set_hypothesis_home_dir(f"{tempfile.gettempdir()}/ssalab-hypothesis")  # not beside a notebook
-    print(os.getpid(), file=replies, flush=True)
+    send = partial(print, file=replies, flush=True)
+    send(os.getpid())
     with suppress(EOFError):
         while True:
-            print(json.dumps(_reply_to(pickle.load(requests))), file=replies, flush=True)
+            send(json.dumps(_reply_to(pickle.load(requests), on_case=send)))
 
 
 def _end_with(parent: psutil.Process) -> None:
@@ -182,7 +189,7 @@ def _end_with(parent: psutil.Process) -> None:
     os._exit(1)
 
 
-def _reply_to(request: Request) -> dict[str, Any]:
+def _reply_to(request: Request, on_case: Callable[[], object]) -> dict[str, Any]:
     sys.path[:] = request.path
     linecache.cache.update(request.cells)
     with suppress(OSError):
@@ -193,7 +200,7 @@ def _reply_to(request: Request) -> dict[str, Any]:
             answer = pickle.loads(request.answer)
         except Exception as error:
             return asdict(Feedback(request.name, [cannot_be_sent(error).finding], []))
-        return asdict(exercise.judge(request.name, answer, Effort(request.seed)))
+        return asdict(exercise.judge(request.name, answer, Effort(request.seed, on_case=on_case)))
     except Error as error:
         fault = error.diagnostic
         return {"error": fault.message, "note": fault.note, "help": fault.help}

@@ -114,7 +114,7 @@ LOCK = threading.Lock()
     [
         (spins, "still running after 500,000 steps"),
         (eval("lambda b: exec('while True: pass')"), "still running"),
-        (swallows_everything, "seconds of computing"),
+        (swallows_everything, "s of computing"),
         (lambda b: (lambda f: f(f))(lambda f: f(f)), "RecursionError"),
         (lambda b: sys.exit(2), "SystemExit"),
         (lambda b: input(), "EOFError"),
