@@ -105,7 +105,7 @@ def lab(directory: str | Path | None = None, extra_args: Sequence[str] = ()) -> 
     if not (root / FIRST_LESSON).exists():
         init(root)
     ours = [f"--ServerApp.root_dir={root}", f"--LabApp.default_url=/lab/tree/{FIRST_LESSON}"]
-    LabApp.launch_instance([*ours, *extra_args])
+    LabApp.launch_instance([*ours, *extra_args])  # type: ignore[no-untyped-call]
 
 
 def export(directory: str | Path) -> None:

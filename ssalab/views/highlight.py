@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from pygments.lexer import Lexer, RegexLexer
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, Keyword, Name, Number, String, Text
+from pygments.token import Comment, Keyword, Name, Number, String, Text, is_token_subtype
 
 from ssalab.ir.diagnostics import ArgumentError
 
@@ -58,7 +58,7 @@ def highlighted(line: str, language: str = "mlir") -> str:
         line = line[:LINE_CHARACTERS] + f" ... ({len(line):,} characters)"
     pieces = []
     for _, kind, text in _lexer(language).get_tokens_unprocessed(line + "\n"):
-        style = next((style for family, style in _STYLES if kind in family), None)
+        style = next((style for family, style in _STYLES if is_token_subtype(kind, family)), None)
         text = escape(text.replace("\n", ""), quote=False)
         pieces.append(f'<span style="{style}">{text}</span>' if style else text)
     return "".join(pieces)

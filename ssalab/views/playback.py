@@ -32,7 +32,8 @@ class State:
 class Playback:
     def __init__(self, module: Module, name: str, arguments: Sequence[Any], **options: Any) -> None:
         name = name_of(functions_of(module, name)[0])[1:]
-        function = interpret(module, **{"max_operations": MAX_OPERATIONS} | options)[name]
+        options.setdefault("max_operations", MAX_OPERATIONS)
+        function = interpret(module, **options)[name]
         arrays = [a for a in arguments if isinstance(a, np.ndarray) and a.flags.writeable]
         saved = [array.copy() for array in arrays]
         try:

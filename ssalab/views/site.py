@@ -35,9 +35,8 @@ def pages(course: Mapping[str, Path], source: Mapping[str, Path]) -> Iterator[tu
         yield _page_name(name), _page(exporter, notebook, title)
     yield "index.html", _page(exporter, _notebook("\n".join(contents), is_markdown=True), "ssalab")
     for name in sorted(linked & source.keys()):
-        formatter = HtmlFormatter(full=True, title=name, encoding="utf-8", linenos="inline")
-        html = highlight(source[name].read_bytes(), get_lexer_by_name("python"), formatter)
-        yield _page_name(name), html.decode()
+        listing = f"# {name}\n\n````python\n{source[name].read_text(encoding='utf-8')}````"
+        yield _page_name(name), _page(exporter, _notebook(listing, is_markdown=True), name)
 
 
 def _page_name(name: str) -> str:

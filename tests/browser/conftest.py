@@ -1,5 +1,6 @@
 """A real JupyterLab on a fresh copy of the course, on the loopback address, and a browser on it."""
 
+import json
 import os
 import secrets
 import shutil
@@ -16,6 +17,19 @@ from tests.browser.lab import Lab
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
 PREFIX = "/user/student/"  # as JupyterHub serves it
+
+
+SETTINGS = {
+    "apputils-extension/notification": {"fetchNews": "false"},  # or a question covers the page
+    "notebook-extension/tracker": {"windowingMode": "none"},  # or only cells in sight are drawn
+}
+
+
+def write_settings(config):
+    for name, values in SETTINGS.items():
+        path = config / f"lab/user-settings/@jupyterlab/{name}.jupyterlab-settings"
+        path.parent.mkdir(parents=True)
+        path.write_text(json.dumps(values), encoding="utf-8")
 
 
 def wait_for_port(port, server, log):
@@ -55,6 +69,7 @@ def lab_url(tmp_path_factory):
     ]
     folders = "JUPYTER_CONFIG_DIR JUPYTER_DATA_DIR JUPYTER_RUNTIME_DIR IPYTHONDIR"
     environment = os.environ | {name: str(home / name) for name in folders.split()}
+    write_settings(home / "JUPYTER_CONFIG_DIR")
     command = [sys.executable, "-m", "ssalab", "lab", str(home / "course"), *options]
     with log.open("wb") as output:
         server = subprocess.Popen(command, stdout=output, stderr=output, env=environment)

@@ -32,11 +32,6 @@ class Lab:
             }""",
             arg=path,
         )
-        # Lab would otherwise draw only the cells that are on the screen.
-        self.page.evaluate("""() => {
-            const notebook = jupyterapp.shell.currentWidget.content;
-            notebook.notebookConfig = { ...notebook.notebookConfig, windowingMode: "none" };
-        }""")
 
     def close(self):
         """Close every notebook without saving it, and stop its kernel."""
