@@ -8,13 +8,20 @@ from typing import Any, ClassVar
 from ssalab.dialects.base import Op
 from ssalab.dialects.elementwise import Elementwise
 from ssalab.dialects.linalg.named import Named
-from ssalab.dialects.linalg.structured import RANKED, LinalgOp, Yield, element_of, projection
+from ssalab.dialects.linalg.structured import (
+    RANKED,
+    LinalgOp,
+    Yield,
+    element_of,
+    loop_places,
+    projection,
+)
 from ssalab.dialects.operands import Operands
 from ssalab.dialects.properties import Integers
 from ssalab.ir.affine import AffineMap
 from ssalab.ir.core import OPERATIONS, Block, Operation, Region, Value
 from ssalab.ir.diagnostics import ParseError, commas, count
-from ssalab.ir.types import TensorType, size_text
+from ssalab.ir.types import TensorType
 from ssalab.syntax import upstream
 from ssalab.syntax.parser import Parser
 from ssalab.syntax.printer import Printer
@@ -41,6 +48,20 @@ class WithAxes(LinalgOp):
                 f"{count(rank - len(axes), 'dimension')}, unlike {part.type}",
                 at=part,
             )
+
+    def verify_shapes(self) -> None:
+        """MLIR asks more of these than of linalg.generic: a ? agrees only with another ?."""
+        super().verify_shapes()
+        for places in loop_places(self.maps):
+            first, *others = [(self.operands[at], axis) for at, axis in places]
+            for value, axis in others:
+                if value.type.shape[axis] != first[0].type.shape[first[1]]:
+                    raise self.error(
+                        f"the shapes of {first[0].type} and {value.type} do not agree",
+                        f"in {self.name}, a size that is ? in one operand must be ? in all",
+                        "cast one of them, or use linalg.generic",
+                        value,
+                    )
 
     def other_axes(self, rank: int) -> AffineMap:
         listed = self.attributes[self.axes_key]
@@ -185,9 +206,6 @@ class Map(WithBody):
     def short_form_operands(arguments: list[Value]) -> list[Value]:
         return arguments[:-1]
 
-    def verify_own_rules(self) -> None:
-        _verify_one_shape(self, self.operands)
-
     @property
     def maps(self) -> Sequence[AffineMap]:
         return [AffineMap.identity(self.outputs[0].type.rank)] * len(self.operands)
@@ -209,30 +227,11 @@ class Reduce(WithBody):
         return [max(len(self.operands) // 2, 1)] * 2
 
     def verify_own_rules(self) -> None:
-        _verify_one_shape(self, self.inputs)
-        _verify_one_shape(self, self.outputs)
         self.verify_axes(self.inputs[0], self.outputs[0])
         if list(self.dimensions) != sorted(self.dimensions):
             raise self.error("the dimensions of linalg.reduce must be in increasing order")
-        source, target = self.inputs[0].type, self.outputs[0].type
-        left = [size for axis, size in enumerate(source.shape) if axis not in self.dimensions]
-        if tuple(left) != target.shape:
-            raise self.error(
-                f"reducing {source} along [{commas(self.dimensions)}] leaves the shape "
-                f"[{commas(size_text(size) for size in left)}], which is not that of {target}"
-            )
 
     @property
     def maps(self) -> Sequence[AffineMap]:
         rank, pairs = self.inputs[0].type.rank, len(self.inputs)
         return [AffineMap.identity(rank)] * pairs + [self.other_axes(rank)] * pairs
-
-
-def _verify_one_shape(op: Op, values: Sequence[Value]) -> None:
-    for value in values:
-        if value.type.shape != values[0].type.shape:
-            raise op.error(
-                f"the shapes of {values[0].type} and {value.type} do not agree",
-                note=f"{op.name} needs them written alike, with ? in the same places",
-                at=value,
-            )

@@ -8,7 +8,7 @@ from typing import Any
 from ssalab.dialects.linalg.structured import LinalgOp
 from ssalab.dialects.properties import REQUIRED, Instance, Property
 from ssalab.ir.affine import AffineMap
-from ssalab.ir.attributes import Attribute, DialectAttribute, dictionary_text
+from ssalab.ir.attributes import Attribute, DialectAttribute, attribute_text
 from ssalab.ir.core import Operation, types_of
 from ssalab.syntax.parser import Parser
 from ssalab.syntax.printer import Printer
@@ -78,7 +78,11 @@ class Generic(LinalgOp):
     def text(self, out: Printer) -> str:
         shown = ("indexing_maps", "iterator_types", "doc", "library_call")
         traits = {key: self.attributes[key] for key in shown if key in self.attributes}
-        head = f" {dictionary_text(traits)}{self.operands_text(out)}"
+        # On one line, as MLIR prints it, most of this would be off the edge of a notebook.
+        newline = f"\n{out.indent}   "
+        entries = (f"{key} = {attribute_text(value)}" for key, value in sorted(traits.items()))
+        head = " {" + f",{newline} ".join(entries) + "}"
+        head += newline + self.operands_text(out) if self.operands else ""
         head += self.attribute_text(*shown, keyword="attrs =")
         body = out.region(self.regions[0], arguments=True)
         return f"{head} {body}{out.arrow(types_of(self.results))}"

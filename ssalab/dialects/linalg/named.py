@@ -82,7 +82,7 @@ class Named(LinalgOp):
     def arithmetic(self, b: Emitter, job: str, *elements: Value) -> Value:
         type = elements[0].type
         name = ARITHMETIC[job][0 if isinstance(type, FloatType) else 2 if type is i1 else 1]
-        if not name or not isinstance(type, ScalarType):
+        if not name or type is index or not isinstance(type, ScalarType):
             raise self.error(f"{self.name} does not work on elements of {type}")
         return b.op(name, *elements).result
 

@@ -249,18 +249,19 @@ def named(w: Writer, name: str) -> None:
     subscripts, tail = NAMED[name]
     model = any_tensor(w)
     scalar = model.type.element
-    if scalar is i1:
+    if scalar in (i1, index):
         return
     sizes = dict(zip("ijk", [*model.shape, *w.shape([3])], strict=False))
     shapes = [tuple(sizes[loop] for loop in word.strip(".")) for word in subscripts.split()]
     operands = [tensor_of(w, scalar, shape) for shape in shapes]
-    if name in ("linalg.map", "linalg.reduce"):  # These need each ? in the same place.
+    if name in ("linalg.map", "linalg.reduce"):
         name += " { arith.subf }" if isinstance(scalar, FloatType) else " { arith.subi }"
+    if tail != "->":  # These do not take ? for a size that another operand states.
         for at, t in enumerate(operands):
             type = TensorType(t.shape, scalar)
             operands[at] = w.emit(f"tensor.cast {t} : {t.type} to {type}", type, shape=t.shape)
     *inputs, output = operands
-    if name in ("linalg.copy", "linalg.add", "linalg.transpose") and w.chance(0.5):
+    if name in ("linalg.copy", "linalg.add") and w.chance(0.5):
         output = blank(w, scalar, output.shape)
     text = f"{name} {_operands(inputs, [output])} {tail.replace('->', f'-> {output.type}')}"
     w.emit(text, output.type, shape=output.shape)

@@ -158,7 +158,9 @@ def reduction_tree(module: Module, function: str, *arguments: Any) -> View:
     for node, name in names.items():
         off = f"off by {node.rounding:+.3g}" if node.rounding else ""
         style = {"peripheries": "2", "fillcolor": pale(RED)} if off else {}
-        graph.node(name, label(f"{node.name}  {number_text(node.value)}\n{off}".strip()), **style)
+        graph.node(
+            name, label(f"{node.name} gives {number_text(node.value)}\n{off}".strip()), **style
+        )
         for position, source in enumerate(node.inputs):
             if source not in names:
                 text = f"{source.name}\n{number_text(source.value)}".strip()
