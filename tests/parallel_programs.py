@@ -1,5 +1,7 @@
 """Programs and pipelines that the tests of parallel loops share."""
 
+import re
+
 import ssalab
 
 QUESTION = (
@@ -49,3 +51,58 @@ def kernel(body, blocks=1, threads=4, memory=""):
   }}
   return
 }}""")
+
+
+# (1 + a)(1 + b) - 1 and a sum modulo %m are proper reductions, but no table has their identities.
+UNKNOWN = region(
+    "i64",
+    "%p = arith.muli %a, %b : i64",
+    "%s = arith.addi %a, %b : i64",
+    "%c = arith.addi %p, %s : i64",
+)
+MODULAR = region("index", "%s = arith.addi %a, %b : index", "%c = arith.remui %s, %m : index")
+LARGER = region(
+    "index", "%g = arith.cmpi sgt, %a, %b : index", "%c = arith.select %g, %a, %b : index"
+)
+BOX = """
+func.func @f(%lo: index, %hi: index, %step: index, %m: index, %seen: memref<40x5xi64>) -> (TYPES) {
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c10 = arith.constant 10 : index
+  %six = arith.constant 6 : i64
+  %two = arith.constant 2 : i64
+  %r:COUNT = scf.parallel (%i, %j) = (%lo, %c1) to (%hi, %c10) step (%step, %c2)
+      init (INITS) -> (TYPES) {
+    %row = arith.addi %i, %c10 : index
+    %column = arith.divui %j, %c2 : index
+    %old = memref.load %seen[%row, %column] : memref<40x5xi64>
+    %new = arith.addi %old, %two : i64
+    memref.store %new, %seen[%row, %column] : memref<40x5xi64>
+    %ij = arith.muli %row, %j : index
+    %x = arith.index_cast %ij : index to i64
+    %even = arith.muli %x, %two : i64
+    scf.reduce(OFFERS : TYPES) REGIONS
+  }
+  return RESULTS : TYPES
+}
+"""
+REDUCTIONS = {
+    "known": [
+        ("%six", "%x", "i64", simple_region("addi", "i64")),
+        ("%c10", "%ij", "index", simple_region("minui", "index")),
+    ],
+    "unknown": [
+        ("%six", "%even", "i64", UNKNOWN),
+        ("%c2", "%ij", "index", MODULAR),
+        ("%c10", "%i", "index", LARGER),
+        ("%six", "%x", "i64", simple_region("xori", "i64")),
+    ],
+}
+
+
+def box(kind):
+    columns = zip(*REDUCTIONS[kind], strict=True)
+    words = dict(zip(["INITS", "OFFERS", "TYPES", "REGIONS"], map(", ".join, columns), strict=True))
+    count = len(REDUCTIONS[kind])
+    words |= {"COUNT": str(count), "RESULTS": ", ".join(f"%r#{at}" for at in range(count))}
+    return re.sub("[A-Z]{5,}", lambda word: words[word[0]], BOX)

@@ -86,6 +86,7 @@ def test_a_missing_reduction_is_shown_by_position():
             '%r = affine.parallel (%i) = (0) to (4) reduce ("addi") -> f32 { affine.yield %x : f32 }',  # noqa: E501
             "combines integers",
         ),
+        (f"affine.parallel ({', '.join(f'%i{k}' for k in range(33))}) = () to () {{}}", "limit"),
         ("affine.parallel (%i) = (0) to (4) step (0) {}", "at least 1"),
         ("%r = gpu.all_reduce %x {} : (f32) -> f32", "either a kind"),
         ("%r = gpu.all_reduce xor %x {} : (f32) -> f32", "cannot combine f32"),

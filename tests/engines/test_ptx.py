@@ -10,8 +10,7 @@ import pytest
 
 import ssalab
 from ssalab.engines import ptx
-from tests.parallel_programs import QUESTION, SUM_AND_MAX, TO_GPU, kernel, tiling
-from tests.passes.test_parallel_stages import box
+from tests.parallel_programs import QUESTION, SUM_AND_MAX, TO_GPU, box, kernel, tiling
 
 IN_WHEEL = Path(sysconfig.get_path("platlib"), "nvidia", "cuda_nvcc", "bin")
 PTXAS = shutil.which("ptxas", path=IN_WHEEL) or shutil.which("ptxas")

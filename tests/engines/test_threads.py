@@ -7,8 +7,7 @@ import pytest
 import ssalab
 from ssalab.dialects.reductions import ATOMIC_KINDS
 from ssalab.engines.jit import bridge
-from tests.parallel_programs import QUESTION, SUM_AND_MAX, TO_GPU, simple_region
-from tests.passes.test_parallel_stages import box
+from tests.parallel_programs import QUESTION, SUM_AND_MAX, TO_GPU, box, simple_region
 from tests.support import assert_same_bits, mlir_opt, needs_mlir, printed_by
 
 PARALLEL = ssalab.transform(ssalab.parse(SUM_AND_MAX), QUESTION)

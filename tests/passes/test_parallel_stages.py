@@ -1,13 +1,20 @@
 """One loop, followed from affine.for through tiles and blocks to shuffles."""
 
-import re
 from functools import cache
 
 import numpy as np
 import pytest
 
 import ssalab
-from tests.parallel_programs import QUESTION, SUM_AND_MAX, TO_GPU, region, simple_region, tiling
+from tests.parallel_programs import (
+    QUESTION,
+    REDUCTIONS,
+    SUM_AND_MAX,
+    TO_GPU,
+    box,
+    simple_region,
+    tiling,
+)
 from tests.support import as_mlir_reads, assert_same_bits, mlir_opt, needs_mlir
 
 
@@ -76,61 +83,6 @@ def test_the_pipeline_gives_what_mlir_gives():
         ours = str(ssalab.transform(ssalab.parse(text), QUESTION))
         assert expressions(ours) == expressions(mlir_opt(text, f"--pass-pipeline={QUESTION}"))
         assert "0xFF800000" in ours
-
-
-# (1 + a)(1 + b) - 1 and a sum modulo %m are proper reductions, but no table has their identities.
-UNKNOWN = region(
-    "i64",
-    "%p = arith.muli %a, %b : i64",
-    "%s = arith.addi %a, %b : i64",
-    "%c = arith.addi %p, %s : i64",
-)
-MODULAR = region("index", "%s = arith.addi %a, %b : index", "%c = arith.remui %s, %m : index")
-LARGER = region(
-    "index", "%g = arith.cmpi sgt, %a, %b : index", "%c = arith.select %g, %a, %b : index"
-)
-BOX = """
-func.func @f(%lo: index, %hi: index, %step: index, %m: index, %seen: memref<40x5xi64>) -> (TYPES) {
-  %c1 = arith.constant 1 : index
-  %c2 = arith.constant 2 : index
-  %c10 = arith.constant 10 : index
-  %six = arith.constant 6 : i64
-  %two = arith.constant 2 : i64
-  %r:COUNT = scf.parallel (%i, %j) = (%lo, %c1) to (%hi, %c10) step (%step, %c2)
-      init (INITS) -> (TYPES) {
-    %row = arith.addi %i, %c10 : index
-    %column = arith.divui %j, %c2 : index
-    %old = memref.load %seen[%row, %column] : memref<40x5xi64>
-    %new = arith.addi %old, %two : i64
-    memref.store %new, %seen[%row, %column] : memref<40x5xi64>
-    %ij = arith.muli %row, %j : index
-    %x = arith.index_cast %ij : index to i64
-    %even = arith.muli %x, %two : i64
-    scf.reduce(OFFERS : TYPES) REGIONS
-  }
-  return RESULTS : TYPES
-}
-"""
-REDUCTIONS = {
-    "known": [
-        ("%six", "%x", "i64", simple_region("addi", "i64")),
-        ("%c10", "%ij", "index", simple_region("minui", "index")),
-    ],
-    "unknown": [
-        ("%six", "%even", "i64", UNKNOWN),
-        ("%c2", "%ij", "index", MODULAR),
-        ("%c10", "%i", "index", LARGER),
-        ("%six", "%x", "i64", simple_region("xori", "i64")),
-    ],
-}
-
-
-def box(kind):
-    columns = zip(*REDUCTIONS[kind], strict=True)
-    words = dict(zip(["INITS", "OFFERS", "TYPES", "REGIONS"], map(", ".join, columns), strict=True))
-    count = len(REDUCTIONS[kind])
-    words |= {"COUNT": str(count), "RESULTS": ", ".join(f"%r#{at}" for at in range(count))}
-    return re.sub("[A-Z]{5,}", lambda word: words[word[0]], BOX)
 
 
 @pytest.mark.parametrize("sizes", ["1", "3,2", "7,5"])

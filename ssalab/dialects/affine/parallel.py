@@ -17,7 +17,7 @@ from ssalab.dialects.machine import Machine, as_result
 from ssalab.dialects.operands import Operands
 from ssalab.dialects.properties import Property
 from ssalab.dialects.reductions import ATOMIC_KINDS, BY_ATOMIC, atomic_function, verify_atomic_kind
-from ssalab.dialects.scf.parallel import position_table, with_types
+from ssalab.dialects.scf.parallel import position_table, verify_rank, with_types
 from ssalab.ir.affine import AffineExpr, AffineMap
 from ssalab.ir.attributes import Attribute, Dense, Number
 from ssalab.ir.core import Operation, Value, types_of
@@ -122,6 +122,7 @@ class Parallel(Op):
     def verify(self) -> None:
         rank = len(self.regions[0].blocks[0].arguments) if self.regions[0].blocks else 0
         self.require_arguments(self.regions[0], [index] * rank)
+        verify_rank(self, rank)
         lists = {"lower bound": self.lower_groups, "upper bound": self.upper_groups}
         for noun, items in (lists | {"step": self.steps}).items():
             if len(items) != rank:

@@ -19,6 +19,7 @@ from ssalab.dialects.base import Meaning, Op, Terminator
 from ssalab.dialects.kinds import INDEX
 from ssalab.dialects.machine import Machine, as_result
 from ssalab.dialects.operands import Operand, Operands
+from ssalab.ir import limits
 from ssalab.ir.core import Operation, Region, Value, types_of
 from ssalab.ir.diagnostics import ParseError, UnsupportedError, commas, count
 from ssalab.ir.mistakes import name_of
@@ -46,6 +47,12 @@ def verify_combiner(op: Op, region: Region, type: Type, role: str) -> None:
     ending = region.blocks[0].terminator
     assert isinstance(ending, Op)
     ending.require_match(ending.operands, [type], f"the {role} of {op.name} must give")
+
+
+def verify_rank(loop: Op, rank: int) -> None:
+    if rank > limits.RANK:
+        message = f"a loop with more indices than the limit of {limits.RANK} is outside ssalab"
+        raise UnsupportedError(message, loop.location)
 
 
 def combiner_of(region: Region, machine: Machine) -> Callable[[Any, Any], Any]:
@@ -81,6 +88,7 @@ class Parallel(Op):
             # MLIR 22 lets this through, though it means nothing.
             message = "an scf.parallel with unequal numbers of bounds and steps is outside ssalab"
             raise UnsupportedError(message, self.location, help="give each index one of each")
+        verify_rank(self, rank)
         if rank == 0:
             raise self.error("scf.parallel needs at least one index, with its bounds and step")
         for step in self.steps:
