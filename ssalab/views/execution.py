@@ -14,6 +14,7 @@ from ssalab.engines.trace import Step, kept_indices
 from ssalab.ir import limits
 from ssalab.ir.core import Block, Operation, Value
 from ssalab.ir.diagnostics import ArgumentError, commas
+from ssalab.ir.types import ScalarType
 from ssalab.syntax.printer import Printer, to_lines
 from ssalab.views.control_flow import cfg_drawing, with_blocks
 from ssalab.views.graphs import clipped, name_of
@@ -191,9 +192,15 @@ def _outcome(playback: Playback) -> list[object]:
     if run.output:
         printed = clipped(run.output.rstrip(), 2_000)
         items += [heading("It printed:"), View(panel(escape(printed)), printed)]
-    results = run.result if isinstance(run.result, tuple) else [run.result]
-    returned = "nothing" if run.result is None else clipped(commas(results), 2_000)
-    return [*items, run.error or heading(f"It returns {returned}.")]
+    if run.error:
+        return [*items, run.error]
+    types = playback.function.function_type.results
+    results = [run.result] if len(types) == 1 else run.result or ()
+    texts = [
+        value_text(x.item(), type.element) if isinstance(type, ScalarType) else str(x)
+        for x, type in zip(results, types, strict=True)
+    ]
+    return [*items, heading(f"It returns {clipped(commas(texts), 2_000) or 'nothing'}.")]
 
 
 def trips(module: Module, function: str, *arguments: Any, **options: Any) -> View:

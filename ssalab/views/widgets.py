@@ -74,7 +74,7 @@ def slider(
     the values in `static`, or else up to eight that are evenly spread.
     """
     choices = list(values)
-    wanted = [*([] if start is None else [start]), *(static or ())]
+    wanted = [*([] if start is None else [start]), *(() if static is None else static)]
     if not choices or any(value not in choices for value in wanted):
         raise ArgumentError("a slider needs some values, and start and static must be among them")
     labels = [label(value) if callable(label) else f"{label} = {value}" for value in choices]

@@ -132,6 +132,11 @@ def test_trips_lists_what_comes_in_and_goes_on():
     ]
 
 
+def test_results_are_spelled_like_other_values():
+    text = "func.func @f(%x: f16, %b: i1) -> (f16, i1) {\nreturn %x, %b : f16, i1\n}"
+    assert ssalab.trips(ssalab.parse(text), "f", 2052, True).text.endswith("returns 2052.0, true.")
+
+
 def test_hostile_names_stay_text():
     module = ssalab.parse(HOSTILE)
     for slider in (ssalab.step_run(module, HOSTILE_NAME, False), ssalab.step_passes(module, "cse")):
