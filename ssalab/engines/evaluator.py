@@ -14,7 +14,10 @@ which operation was running when a fault came.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import permutations
 from typing import Any
+
+import numpy as np
 
 from ssalab.dialects import faults, gpu, memref
 from ssalab.dialects.base import Op
@@ -35,6 +38,7 @@ from ssalab.ir.attributes import Dense
 from ssalab.ir.core import Block, Operation, Region, Value
 from ssalab.ir.diagnostics import commas
 from ssalab.ir.numbers import normalizer
+from ssalab.passes.insert_checks.marks import broken_noalias
 
 Frame = list[Any]
 
@@ -70,6 +74,8 @@ class Evaluator(Memory):
                 return self._call_runtime(name, arguments)
             self.functions[name] = self._prepare(function)
         body, frame_size = self.functions[name]
+        if "arg_attrs" in self.symbols[name].attributes:
+            self._check_noalias(name, arguments)
         if self.depth >= limits.CALL_DEPTH:
             raise faults.runaway_recursion()
         caller, stack_height = self.frame, len(self.stack)
@@ -83,6 +89,14 @@ class Evaluator(Memory):
             self.frame = caller
             self.depth -= 1
             self.unwind_stack(stack_height)
+
+    def _check_noalias(self, name: str, arguments: Sequence[Any]) -> None:
+        function = self.symbols[name]
+        assert isinstance(function, Func)
+        buffers = [(at, value) for at, value in enumerate(arguments) if isinstance(value, Buffer)]
+        for (marked, a), (other, b) in permutations(buffers, 2):
+            if function.is_noalias(marked) and np.shares_memory(a.data, b.data):
+                raise broken_noalias(name, marked, other)
 
     def _prepare(self, function: Func) -> tuple[RegionRunner, int]:
         ops = function.walk()
