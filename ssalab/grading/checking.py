@@ -75,7 +75,7 @@ def _identify(exercise: str | Specification) -> tuple[str, Specification | None]
     variables = {**caller.f_globals, **caller.f_locals}
     own = {name: value for name, value in variables.items() if isinstance(value, Specification)}
     if isinstance(exercise, str):
-        return exercise, own.get(exercise)
+        return exercise, own.get(exercise) if exercise.isidentifier() else None
     if not isinstance(exercise, Specification):
         message = f"the first argument names the exercise, and cannot be {exercise!r:.40}"
         raise ArgumentError(message, help='write check("01.repair", answer)')

@@ -63,7 +63,9 @@ class Assignment:
     def read(cls, folder: Path) -> Assignment:
         path = folder / f"{folder.name}.ipynb"
         try:
-            return cls(folder.name, folder, processed(read_notebook(path), BEFORE_SAVING))
+            notebook = read_notebook(path)
+            notebook.metadata.pop("widgets", None)  # A saved widget may show a solution.
+            return cls(folder.name, folder, processed(notebook, BEFORE_SAVING))
         except Exception as error:  # nbgrader and nbformat raise many kinds.
             reason = error.diagnostic.message if isinstance(error, Error) else str(error)
             raise ArgumentError(f"{path} is not a valid assignment", note=reason[:300]) from None

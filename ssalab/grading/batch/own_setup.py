@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -38,6 +39,7 @@ class Restore(Step):  # type: ignore[misc]
 class Run(Step):  # type: ignore[misc]
     def preprocess(self, notebook: Notebook, resources: Any) -> tuple[Notebook, Any]:
         timeout = self.config.get("Execute", {}).get("timeout", 60)
+        timeout = math.inf if timeout is None or timeout <= 0 else timeout  # as nbgrader reads it
         for note in execute(notebook, Path(resources["metadata"]["path"]), timeout, Event()):
             self.log.warning("%s: %s", resources["nbgrader"]["student"], note)
         return notebook, resources
