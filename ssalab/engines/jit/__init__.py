@@ -9,13 +9,10 @@ from ssalab.dialects.builtin import Module
 from ssalab.engines.jit import compiler
 from ssalab.engines.jit.function import Loaded, NativeFunction
 from ssalab.engines.lowering import lower
-from ssalab.engines.native.executable import prepare
 from ssalab.engines.native.translation import translate
 from ssalab.engines.program import Program
 from ssalab.ir.diagnostics import ArgumentError, UnsupportedError
 from ssalab.ir.types import Type, VectorType
-from ssalab.passes.insert_checks import marks
-from ssalab.passes.insert_checks.progress import may_recurse
 
 __all__ = ["assembly", "jit", "llvm_ir"]
 
@@ -31,11 +28,9 @@ def jit(
     """
     _check_options(opt_level=opt_level, threads=threads, vscale=vscale)
     lowered = _for_host(module, checked=bool(checked), threads=int(threads), vscale=int(vscale))
-    executable, is_checked = prepare(lowered), marks.CHECKED in lowered.attributes
-    loaded = Loaded(executable, int(opt_level), is_checked, _recurses(lowered), int(vscale))
-    return Program(
-        {name: NativeFunction(loaded, entry) for name, entry in executable.entries.items()}
-    )
+    loaded = Loaded(lowered, int(opt_level), int(vscale))
+    entries = loaded.executable.entries
+    return Program({name: NativeFunction(loaded, entry) for name, entry in entries.items()})
 
 
 def llvm_ir(module: Module, *, opt_level: int = 0, checked: bool = False, vscale: int = 1) -> str:
@@ -90,8 +85,3 @@ def _for_host(module: Module, checked: bool, threads: int, vscale: int) -> Modul
         if op.name.startswith("nvvm."):
             raise UnsupportedError(f"the JIT cannot run {op.name}, which is for a GPU", op.location)
     return lowered
-
-
-def _recurses(module: Module) -> bool:
-    functions = [op for op in module.body.ops if isinstance(op, llvm.Func)]
-    return bool(may_recurse({f.sym_name: [c.callee for c in f.find(llvm.Call)] for f in functions}))

@@ -25,6 +25,7 @@ from ssalab.ir.types import FloatType, Type, bf16, f16, f32, f64
 from ssalab.passes.convert_to_llvm.symbols import RUNTIME
 
 MOST_ARGUMENTS = 4
+CAN_WAIT = ("ssalab.go_on", "ssalab.detail", "ssalab.fault")  # These need no runtime at hand.
 
 # What LLVM calls on a processor that has no instruction for a conversion.
 CONVERSIONS = {
@@ -110,13 +111,35 @@ def _serve(which: int, *words: int) -> int:
         source, target = CONVERSIONS[name]
         rounded = numbers.round_to(target, numbers.float_from_bits(words[0], source))
         return numbers.float_to_bits(rounded, target)
-    runtime: Runtime = this_thread.runtime
+    runtime: Runtime | None = this_thread.runtime
+    if runtime is None:
+        return _put_off(name, words[:arity])
     try:
         if runtime.error is None and this_thread.escaped is None:
             return runtime.serve(name, *words[:arity])
     except BaseException as error:
         runtime.error = runtime.error or error
     return 0
+
+
+class PutOff(Exception):
+    """The calls that code made while it had no runtime. They describe a fault."""
+
+
+def _put_off(name: str, words: tuple[int, ...]) -> int:
+    earlier = this_thread.escaped
+    if name != "ssalab.go_on" and (earlier is None or isinstance(earlier, PutOff)):
+        this_thread.escaped = PutOff(*(earlier.args if earlier else ()), (name, *words))
+    return this_thread.escaped is None
+
+
+def raise_escaped(runtime: Runtime) -> None:
+    """Raise what ended code that was called directly, rather than through `run_here`."""
+    error, this_thread.escaped = this_thread.escaped, None
+    for call in error.args if isinstance(error, PutOff) else ():
+        runtime.serve(*call)
+    if error is not None:
+        raise error
 
 
 def run_here(runtime: Runtime, code: Callable[..., object], *arguments: Any) -> Any:

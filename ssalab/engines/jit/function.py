@@ -7,14 +7,19 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ssalab.dialects import llvm
+from ssalab.dialects.builtin import Module
 from ssalab.engines.jit import bridge, compiler, shortcut, stack
+from ssalab.engines.jit.bridge import this_thread
 from ssalab.engines.native.calls import Call
-from ssalab.engines.native.executable import Entry, Executable
+from ssalab.engines.native.executable import Entry, prepare
 from ssalab.engines.native.memory import HostMemory
 from ssalab.engines.native.services import Runtime
 from ssalab.ir.diagnostics import RunError, UnsupportedError
 from ssalab.ir.types import FunctionType
 from ssalab.passes.convert_to_llvm.symbols import RUNTIME
+from ssalab.passes.insert_checks import marks
+from ssalab.passes.insert_checks.progress import may_recurse
 
 EntryPoint = ctypes.CFUNCTYPE(None, ctypes.c_void_p)  # Other Python threads run meanwhile.
 CALLS_BEFORE_SHORTCUT = 3  # Compiling one takes a few milliseconds, which one call never repays.
@@ -23,10 +28,11 @@ CALLS_BEFORE_SHORTCUT = 3  # Compiling one takes a few milliseconds, which one c
 class Loaded:
     """Machine code in this process, with what the functions of one module share."""
 
-    def __init__(
-        self, executable: Executable, opt_level: int, checked: bool, recurses: bool, vscale: int
-    ) -> None:
-        self.executable, self.checked, self.vscale = executable, checked, vscale
+    def __init__(self, lowered: Module, opt_level: int, vscale: int) -> None:
+        self.executable = executable = prepare(lowered)
+        self.checked, self.vscale = marks.CHECKED in lowered.attributes, vscale
+        callees = _callees(lowered)
+        recurses, makes_calls = bool(may_recurse(callees)), any(callees.values())
         self.stack_bytes = stack.ROOMY - stack.FOR_PYTHON - 2 * executable.stack_bytes
         if self.stack_bytes < 0:
             raise UnsupportedError(
@@ -35,12 +41,24 @@ class Loaded:
             )
         self.needs_room = recurses or executable.stack_bytes > stack.SAFE_ANYWHERE
         # Every checked loop has a poll in it, so LLVM would try to vectorise it in vain.
-        code = compiler.object_file(executable.text, opt_level, tune_loops=not checked)
+        code = compiler.object_file(executable.text, opt_level, tune_loops=not self.checked)
         exports = [entry.symbol for entry in executable.entries.values()]
         self.library = compiler.link(code, exports, bridge.imports_of(code))
         self.runtime = Runtime(HostMemory(), executable.sites)
-        # The runtime and the module's variables serve one call at a time.
+        # The runtime, and the flag that tells a caller of a fault, serve one call at a time.
+        served = executable.imports.intersection(RUNTIME)
+        self.takes_turns = bool(served if makes_calls else served.difference(bridge.CAN_WAIT))
         self.turn, self.is_running = threading.RLock(), False
+
+
+def _callees(module: Module) -> dict[str, list[str]]:
+    """For each function with a body, those with a body that it calls."""
+    ops = module.body.ops
+    defined = {op.sym_name: op for op in ops if isinstance(op, llvm.Func) and not op.is_declaration}
+    return {
+        name: [call.callee for call in function.find(llvm.Call) if call.callee in defined]
+        for name, function in defined.items()
+    }
 
 
 def _decline(*arguments: Any) -> Any:
@@ -55,13 +73,17 @@ class NativeFunction:
         self.frame: Any = (ctypes.c_int64 * entry.words)()
         self.slow_calls = 0
         self.shortcut: Callable[..., Any] = _decline
-        self.direct: Callable[..., Any] | None = (
-            None  # the same, if it needs nothing of the runtime
-        )
+        self.direct: Callable[..., Any] | None = None  # the same, if calls need not take turns
 
     def __call__(self, *arguments: Any) -> Any:
-        if self.direct and (result := self.direct(*arguments)) is not NotImplemented:
-            return result
+        if self.direct and this_thread.runtime is None:
+            try:
+                result = self.direct(*arguments)
+            finally:
+                if this_thread.escaped is not None:
+                    bridge.raise_escaped(self.loaded.runtime)
+            if result is not NotImplemented:
+                return result
         loaded, runtime = self.loaded, self.loaded.runtime
         with loaded.turn:
             if loaded.is_running:
@@ -91,7 +113,7 @@ class NativeFunction:
                 self.shortcut = shortcut.make_shortcut(
                     self.entry, self.address, runtime.lasting_owner
                 )
-                if loaded.executable.imports.isdisjoint(RUNTIME):
+                if not loaded.takes_turns:
                     self.direct = self.shortcut
             bridge.run_here(runtime, self.code, frame)
         return None if runtime.error else call.result(frame[:])

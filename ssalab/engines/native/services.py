@@ -167,7 +167,7 @@ class Runtime:
                 return True
             address, strides = fields.place(item_size)
             views.append(view_at(address, np.dtype(f"u{item_size}"), fields.sizes, strides))
-        return not np.shares_memory(*views)  # It reads no element, so any addresses will do.
+        return not np.shares_memory(views[0], views[1])  # It reads no element, only addresses.
 
     # Printing
 

@@ -55,8 +55,7 @@ def run(module: Module, remarks: Remarks) -> None:
         if isinstance(op, Module):
             run(op, remarks)
         elif isinstance(op, func.Func):
-            is_answered = marks.question_of(op) in control.ANSWERS
-            converted[op] = None if is_answered else _convert_function(op, unit)
+            converted[op] = None if marks.question_of(op) else _convert_function(op, unit)
         elif isinstance(op, memref.Global):
             converted[op] = memory.convert_global(op, unit)
         elif not op.name.startswith("llvm."):

@@ -103,8 +103,8 @@ def arguments_for(c: Converter, value: Value) -> list[Value]:
 
 @lowers("func.call")
 def call(op: func.Call, c: Converter) -> Any:
-    if _question(op, c) in ANSWERS:
-        return ANSWERS[_question(op, c)](c, *op.operands)
+    if question := _question(op, c):
+        return ANSWERS[question](c, *op.operands)
     has_body = bool(c.unit.symbols[op.callee].regions[0].blocks)
     operands = [part for value in op.operands for part in arguments_for(c, value)]
     if has_body:

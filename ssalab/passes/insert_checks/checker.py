@@ -100,7 +100,7 @@ class Checker(Emitter):
         self.make(cf.Assert, holds, message=f"{self.location}: {words}", attributes=attributes)
 
     def ask(self, question: str, *operands: Value, gives: Type | None = None) -> func.Call:
-        """A call to one of the questions that `marks` lists."""
+        """A call to one of `marks.QUESTIONS`."""
         signature = FunctionType(tuple(types_of(operands)), (gives,) if gives else ())
         if (question, signature) not in self.questions:
             self.questions[question, signature] = self._define(question, signature)

@@ -18,22 +18,26 @@ from ssalab.ir import limits
 from ssalab.ir.attributes import UNIT, Attribute, Number
 from ssalab.ir.core import Operation, Value
 from ssalab.ir.diagnostics import Location, RunError, Source
-from ssalab.ir.types import i64
+from ssalab.ir.types import IntegerType, MemRefType, Type, i1, i64
 
 CHECKED = "ssalab.checked"  # on the module
 QUESTION = "ssalab.question"  # on a function
 FAULT = "ssalab.fault"  # on a cf.assert: a name in FAULTS, and that function's arguments
 COMPARISON = "ssalab.comparison"  # on a cf.assert whose numbers are the two sides of its arith.cmpi
 
-#   is_live(memref) -> i1                  has it not been freed?
-#   is_heap(memref) -> i1                  did memref.alloc make it?
-#   is_writable(memref) -> i1              is it anything but a constant global?
-#   is_apart(memref, memref) -> i1         do they have no element in common?
-#   stride(memref, axis, hoped) -> index   the stride of that axis
-#   offset(memref, hoped) -> index         its offset
-#   explain(numbers..., holds) -> i1       `holds`. The numbers go in the message if it is false
-#   enter() -> i1, leave()                 count a call. Is there room for it?
-#   poll(cost)                             now and then, look for an interrupt
+# Each question's arguments and result, where m is a memref, n an integer and b an i1.
+QUESTIONS = {
+    "is_live": "m>b",  # Has it not been freed?
+    "is_heap": "m>b",  # Did memref.alloc make it?
+    "is_writable": "m>b",  # Is it anything but a constant global?
+    "is_apart": "mm>b",  # Do they have no element in common?
+    "stride": "mnn>n",  # The stride of an axis. The last argument is the harmless answer.
+    "offset": "mn>n",  # Its offset, likewise.
+    "explain": "[nb]*b>b",  # The last argument. The others go in the message if it is false.
+    "enter": ">b",  # Count a call. Is there room for it?
+    "leave": ">",  # That call has returned.
+    "poll": "n>",  # This much work was done. Now and then, look for an interrupt.
+}
 
 
 def out_of_memory() -> Fault:
@@ -66,7 +70,17 @@ FAULTS: dict[str, Callable[..., Fault]] = {
 def question_of(function: Operation) -> str:
     """The question that `function` stands for, or "" if it is an ordinary one."""
     question = function.attributes.get(QUESTION)
-    return question if isinstance(question, str) else ""
+    if not isinstance(question, str) or question not in QUESTIONS:
+        return ""
+    type = function.attributes["function_type"]
+    sides = ("".join(map(_letter, types)) for types in (type.inputs, type.results))
+    return question if re.fullmatch(QUESTIONS[question], ">".join(sides)) else ""
+
+
+def _letter(type: Type) -> str:
+    if isinstance(type, IntegerType):
+        return "b" if type is i1 else "n"
+    return "m" if isinstance(type, MemRefType) else "?"
 
 
 def describe(arguments: Sequence[Any], numbers: list[Value]) -> tuple[Attribute, ...]:

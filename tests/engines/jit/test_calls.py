@@ -344,3 +344,19 @@ def test_llvm_ir_is_one_to_one_until_it_is_optimised():
     assert "%i = phi i64 [ 0, %entry ], [ %i_next, %body_i ]" in text
     assert "ssalab.fault" not in text and "ssalab.fault" in llvm_ir(module, checked=True)
     assert "x float>" in llvm_ir(module, opt_level=2)
+
+
+@pytest.mark.parametrize("text", ["", "%x = arith.constant 1 : i32", "func.func private @g()"])
+def test_a_module_without_functions(text):
+    with pytest.raises(ssalab.ArgumentError, match="defines no @main"):
+        compiled(text).main()
+
+
+def test_a_function_that_only_claims_to_be_a_question_is_an_ordinary_one():
+    program = compiled("""
+    func.func @same(%x: f32) -> f32 attributes {ssalab.question = "is_live"} { return %x : f32 }
+    func.func @f(%x: f32) -> f32 {
+      %y = call @same(%x) : (f32) -> f32
+      return %y : f32
+    }""")
+    assert program.f(2.5) == 2.5

@@ -274,6 +274,21 @@ ENDLESS = {
 }  # fmt: skip
 
 
+def test_faults_and_interrupts_in_a_function_that_is_called_directly():
+    function = ssalab.jit(ssalab.parse(f"""func.func @f(%x: memref<?xf32>, %n: index, %trips: index) {{
+      %s = memref.subview %x[%n] [%n] [%n] : memref<?xf32> to {STRIDED}
+      affine.for %i = 0 to %trips {{}}
+      return
+    }}""")).f  # fmt: skip
+    messages = {str(fault(function, four(), 3, 0)) for _ in range(6)}
+    assert function.direct and len(messages) == 1
+    assert "3 elements from 3, in steps of 3" in messages.pop()
+    with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.05, _thread.interrupt_main).start()
+        function(four(), 1, 2**62)
+    assert function(four(), 1, 10**7) is None
+
+
 @pytest.mark.parametrize("name", ENDLESS)
 def test_an_interrupt_stops_an_endless_run(name):
     function = ssalab.jit(program(ENDLESS[name])).f
