@@ -48,7 +48,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=1000)
-    parser.add_argument("--runner-every", type=int, default=49, metavar="N")
+    parser.add_argument("--runner-every", type=int, default=19, metavar="N")
     parser.add_argument("--show", action="store_true", help="print each program")
     options = parser.parse_args()
     options.has_mlir = shutil.which("mlir-runner-22") is not None

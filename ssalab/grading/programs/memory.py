@@ -93,13 +93,17 @@ def store(w: Writer, name: str) -> None:
             w.emit(read, value.type)
 
 
-def accumulate(w: Writer, buffer: Val, dialect: str, kinds: Sequence[str] = LOOPS) -> None:
+def accumulate(
+    w: Writer, buffer: Val, dialect: str, kinds: Sequence[str] = LOOPS, source: Val | None = None
+) -> None:
     """A loop that updates one element of `buffer`, perhaps in an inner loop or an if."""
     fixed = None if w.chance(0.3) else element(w, buffer, dialect)
 
     def update() -> None:
         if place := fixed or element(w, buffer, dialect):
             old = w.emit(f"{dialect}.load {place}", buffer.type.element)
+            if source:
+                _load(w, source, dialect)
             w.line(f"{dialect}.store {combine(w, old)}, {place}")
 
     def trip() -> None:
@@ -125,7 +129,10 @@ def accumulate(w: Writer, buffer: Val, dialect: str, kinds: Sequence[str] = LOOP
 
 @recipe("memref.store", "affine.store", weight=4, nests=True, effects=True)
 def accumulator(w: Writer, name: str) -> None:
-    accumulate(w, any_buffer(w), name.partition(".")[0])
+    """Often the loop also reads a second memref of the same type, which may be the same memory."""
+    buffer = any_buffer(w)
+    source = new_buffer(w, buffer.type.element, buffer.shape) if w.chance(0.5) else None
+    accumulate(w, buffer, name.partition(".")[0], source=source)
 
 
 @recipe("memref.alloca", "memref.alloc", weight=4, nests=True, effects=True)

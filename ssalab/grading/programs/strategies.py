@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from hypothesis import strategies as st
 
-from ssalab.grading.programs import long_loops, parallel, scalar, tensors, vectors
+from ssalab.grading.programs import parallel, scalar, streams, tensors, vectors
 from ssalab.grading.programs.choices import Choices, Drawn, Seeded
 from ssalab.grading.programs.program import ENTRY, RandomProgram
 from ssalab.grading.programs.writer import Draft, Recipe, Writer
@@ -14,7 +14,7 @@ from ssalab.ir.diagnostics import ArgumentError, commas, did_you_mean
 
 TOPICS = {
     "scalar": scalar,
-    "long loops": long_loops,
+    "streams": streams,
     "tensors": tensors,
     "parallel": parallel,
     "vectors": vectors,

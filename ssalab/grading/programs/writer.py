@@ -304,12 +304,12 @@ class Writer:
         new = Argument(type, tuple(shape), tuple(numbers))
         if isinstance(type, MemRefType):
             hosts = [at for at, other in enumerate(arguments) if other.can_hold(new)]
-            if hosts and self.chance(0.5):
+            if hosts and self.chance(0.6):
                 host = self.pick(hosts)
                 offset = self.integer(0, len(arguments[host].numbers) - len(numbers))
                 new = replace(new, inside=(host, offset))
             else:
-                new = replace(new, noalias=self.chance(0.5))
+                new = replace(new, noalias=self.chance(0.35))
         name = f"%{'abcdefghpqrstuvwxyz'[len(arguments) % 19]}" + "_" * (len(arguments) // 19)
         value = Val(name, type, tuple(shape), role="symbol" if type is index else "")
         arguments.append(new)

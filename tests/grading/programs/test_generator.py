@@ -53,7 +53,9 @@ def test_a_sample_gives_the_same_on_mlir_runner():
 
 def test_random_pipelines_draw_on_every_pass():
     stages = ",".join(stage for topic in TOPICS.values() for stage in topic.STAGES)
-    assert set(PASSES) - set(re.findall(r"[\w-]+", stages)) == {"convert-to-llvm"}  # The JIT runs it.
+    assert set(PASSES) - set(re.findall(r"[\w-]+", stages)) == {
+        "convert-to-llvm"
+    }  # The JIT runs it.
 
 
 def test_programs_have_what_breaks_passes():
@@ -66,7 +68,9 @@ def test_programs_have_what_breaks_passes():
         assert sign in text
     assert re.search(r"iter_args\([^)]*,[^)]*,", text)
     arrays = [[a for a in p.arguments if isinstance(a, np.ndarray)] for p in sample]
-    assert any(np.shares_memory(first, other) for first, *rest in filter(None, arrays) for other in rest)
+    assert any(
+        np.shares_memory(first, other) for first, *rest in filter(None, arrays) for other in rest
+    )
 
 
 def test_a_failure_shrinks_to_a_few_lines():

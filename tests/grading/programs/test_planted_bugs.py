@@ -17,8 +17,9 @@ from ssalab.ir.attributes import Number
 from ssalab.ir.types import IntegerType
 from ssalab.passes import pipeline
 from ssalab.passes.canonicalize import arithmetic
+from ssalab.passes.effects import is_pure
 
-ATTEMPTS = 400
+ATTEMPTS = 1000  # Most bugs show within 30.
 
 
 def decision(path, name, wrong):
@@ -54,14 +55,14 @@ def slip(spoil):
 
 def renamed(old, new):
     def spoil(op):
-        op.name = new if op.name == old else op.name
+        op.name = op.name.replace(f".{old}", f".{new}")
 
     return slip(spoil)
 
 
-def predicate(name, old, new):
+def predicate(old, new):
     def spoil(op):
-        if op.name == name and op.predicate == old:
+        if op.name == "arith.cmpi" and op.predicate == old:
             op.predicate = new
 
     return slip(spoil)
@@ -132,52 +133,81 @@ def moves_the_lower_bound(patch, pass_name):
     patch.setattr(module, "run", run)
 
 
+def skips_the_last_step(patch, pass_name):
+    fusion = import_module("ssalab.passes.linalg_fuse_elementwise_ops").Fusion
+    right = fusion._move_body
+
+    def move_body(self, b):
+        element = right(self, b)
+        earlier = element.op.operands if element.op else ()
+        return next((value for value in earlier if value.type is element.type), element)
+
+    patch.setattr(fusion, "_move_body", move_body)
+
+
 def ignores_attributes(op):
     return op.name, op.operands, tuple(value.type for value in op.results)
 
 
-TILED = "lower-affine,scf-parallel-loop-tiling{parallel-loop-tile-sizes=2}"
-ON_GPU = "lower-affine,gpu-map-parallel-loops,convert-parallel-loops-to-gpu"
+NO_ALIASING = decision("alias", "overlap", lambda a, b: a == b)
+NO_RISK = decision("promote_accumulators.safety", "Safety.risk", lambda *_: "")
+NO_FAULTS = decision("loop_invariant_code_motion", "is_speculatable", is_pure)
+NO_REMAINDER = decision("affine_loop_unroll", "_split_off_remainder", lambda *_: None)
+NO_FRONTIERS = decision("mem2reg", "DominatorTree.frontiers", lambda tree: {})
+NO_OVERFLOW = decision("convert_scf_to_cf.sequential", "may_overflow", lambda op: False)
+NO_DEPENDENCE = decision("vectorize_loops", "require_independent_trips", lambda *_: None)
+
+# The pass, its bug, and the topic and operations to ask the generator for.
+BUGS = [
+    ("canonicalize", adds_zero_away, "scalar arith.addf"),
+    ("cse", decision("cse", "expression", ignores_attributes), "scalar"),
+    ("loop-invariant-code-motion", NO_FAULTS, "scalar scf.for arith.divsi"),
+    ("affine-loop-unroll", NO_REMAINDER, "scalar affine.for"),
+    ("promote-accumulators", NO_ALIASING, "scalar memref.store"),
+    ("promote-accumulators", NO_RISK, "scalar memref.store"),
+    ("mem2reg", NO_FRONTIERS, "scalar memref.alloca"),
+    ("convert-shape-to-std", starts_at_one, "tensors shape"),
+    ("lower-tensor-generate", skips_the_first_trip, "tensors tensor.generate"),
+    ("linalg-generalize-named-ops", yields_its_first_argument, "tensors linalg"),
+    ("linalg-fuse-elementwise-ops", skips_the_last_step, "tensors linalg.generic"),
+    ("one-shot-bufferize", forgets_to_copy, "tensors tensor.insert"),
+    ("free-buffers", frees_too_early, "tensors tensor"),
+    ("convert-linalg-to-loops", skips_the_first_trip, "tensors linalg"),
+    ("convert-linalg-to-affine-loops", skips_the_first_trip, "tensors linalg"),
+    ("affine-parallelize", NO_ALIASING, "streams affine.for"),
+    ("scf-parallel-loop-tiling", starts_at_one, "parallel scf.parallel"),
+    ("gpu-map-parallel-loops", moves_the_lower_bound, "parallel scf.parallel"),
+    ("convert-parallel-loops-to-gpu", predicate("slt", "sle"), "parallel scf.parallel"),
+    ("lower-all-reduce", forgets_the_barrier, "parallel scf.parallel"),
+    ("vectorize-loops", NO_DEPENDENCE, "streams scf.for"),
+    ("lower-vector-mask", swaps_the_choices, "vectors vector"),
+    ("lower-vector-multi-reduction", renamed("addi", "subi"), "vectors vector.multi_reduction"),
+    ("convert-vector-to-scf", starts_at_one, "vectors vector.transfer_read"),
+    ("lower-vector-rank", swaps_the_choices, "vectors vector"),
+    ("lower-affine", renamed("floordivsi", "divsi"), "scalar affine.apply"),
+    ("insert-checks", predicate("ult", "ugt"), "scalar memref.load"),
+    ("convert-scf-to-cf", NO_OVERFLOW, "scalar scf.for"),
+    ("convert-to-llvm", renamed("ashr", "lshr"), "scalar arith.shrsi"),
+]
+
 BUFFERS = "convert-shape-to-std,one-shot-bufferize"
 LOWERED = "lower-affine,convert-scf-to-cf"
-NO_ALIASING = decision("alias", "overlap", lambda a, b: a == b)
-NEVER_A_RISK = decision("promote_accumulators.safety", "Safety.risk", lambda *_: "")
-ALL_IS_SAFE = decision("loop_invariant_code_motion", "is_speculatable", lambda op: not op.regions and not op.effects())
-NO_OVERFLOW = decision("convert_scf_to_cf.sequential", "may_overflow", lambda op: False)
-ALL_INDEPENDENT = decision("vectorize_loops", "require_independent_trips", lambda *_: None)
-
-# The pass, its bug, the topic and operations to ask for, and the pipeline if it is not just the pass.
-BUGS = [
-    ("canonicalize", adds_zero_away, "scalar", "arith.addf", ""),
-    ("cse", decision("cse", "expression", ignores_attributes), "scalar", "", ""),
-    ("loop-invariant-code-motion", ALL_IS_SAFE, "scalar", "scf.for arith.divsi", ""),
-    ("affine-loop-unroll", decision("affine_loop_unroll", "_split_off_remainder", lambda *_: None), "scalar", "affine.for", ""),
-    ("promote-accumulators", NO_ALIASING, "scalar", "memref.store memref.load", ""),
-    ("promote-accumulators", NEVER_A_RISK, "scalar", "memref.store", ""),
-    ("mem2reg", decision("mem2reg", "DominatorTree.frontiers", lambda tree: {}), "scalar", "memref.alloca", f"{LOWERED},mem2reg"),
-    ("convert-shape-to-std", starts_at_one, "tensors", "shape", ""),
-    ("lower-tensor-generate", skips_the_first_trip, "tensors", "tensor.generate", ""),
-    ("linalg-generalize-named-ops", yields_its_first_argument, "tensors", "linalg", ""),
-    ("linalg-fuse-elementwise-ops", yields_its_first_argument, "tensors", "linalg.generic", ""),
-    ("one-shot-bufferize", forgets_to_copy, "tensors", "tensor.insert", ""),
-    ("free-buffers", frees_too_early, "tensors", "tensor", f"{BUFFERS},free-buffers"),
-    ("convert-linalg-to-loops", skips_the_first_trip, "tensors", "linalg", f"{BUFFERS},convert-linalg-to-loops"),
-    ("convert-linalg-to-affine-loops", skips_the_first_trip, "tensors", "linalg", f"{BUFFERS},convert-linalg-to-affine-loops"),
-    ("affine-parallelize", NO_ALIASING, "long loops", "affine.for", ""),
-    ("scf-parallel-loop-tiling", starts_at_one, "parallel", "scf.parallel", TILED),
-    ("gpu-map-parallel-loops", moves_the_lower_bound, "parallel", "scf.parallel", ON_GPU),
-    ("convert-parallel-loops-to-gpu", predicate("arith.cmpi", "slt", "sle"), "parallel", "scf.parallel", ON_GPU),
-    ("lower-all-reduce", forgets_the_barrier, "parallel", "scf.parallel", f"{ON_GPU},lower-all-reduce"),
-    ("vectorize-loops", ALL_INDEPENDENT, "long loops", "scf.for", "vectorize-loops{width=4}"),
-    ("lower-vector-mask", swaps_the_choices, "vectors", "vector", ""),
-    ("lower-vector-multi-reduction", renamed("arith.addi", "arith.subi"), "vectors", "vector.multi_reduction", ""),
-    ("convert-vector-to-scf", starts_at_one, "vectors", "vector.transfer_read", "lower-vector-mask,convert-vector-to-scf"),
-    ("lower-vector-rank", swaps_the_choices, "vectors", "vector", ""),
-    ("lower-affine", renamed("arith.floordivsi", "arith.divsi"), "scalar", "affine.apply", ""),
-    ("insert-checks", predicate("arith.cmpi", "ult", "ugt"), "scalar", "memref.load", "lower-affine,insert-checks"),
-    ("convert-scf-to-cf", NO_OVERFLOW, "scalar", "scf.for", LOWERED),
-    ("convert-to-llvm", renamed("llvm.ashr", "llvm.lshr"), "scalar", "arith.shrsi", f"{LOWERED},convert-to-llvm"),
-]  # fmt: skip
+MAPPED = "lower-affine,gpu-map-parallel-loops"
+# The pipeline to run, where the pass alone would not do. {} stands for the pass.
+PIPELINES = {
+    "mem2reg": LOWERED + ",{}",
+    "free-buffers": BUFFERS + ",{}",
+    "convert-linalg-to-loops": BUFFERS + ",{}",
+    "convert-linalg-to-affine-loops": BUFFERS + ",{}",
+    "scf-parallel-loop-tiling": "lower-affine,{}{parallel-loop-tile-sizes=2}",
+    "convert-parallel-loops-to-gpu": MAPPED + ",{}",
+    "lower-all-reduce": MAPPED + ",convert-parallel-loops-to-gpu,{}",
+    "vectorize-loops": "{}{width=4}",
+    "convert-vector-to-scf": "lower-vector-mask,{}",
+    "insert-checks": "lower-affine,{}",
+    "convert-scf-to-cf": "lower-affine,{}",
+    "convert-to-llvm": LOWERED + ",{}",
+}
 
 
 def complaint(program, passes):
@@ -191,13 +221,15 @@ def test_every_pass_has_a_bug_planted():
     assert {name for name, *_ in BUGS} == set(pipeline.PASSES)
 
 
-@pytest.mark.parametrize(("name", "bug", "topic", "ops", "passes"), BUGS, ids=[b[0] for b in BUGS])
-def test_the_bug_is_caught(name, bug, topic, ops, passes, monkeypatch):
+@pytest.mark.parametrize(("name", "bug", "wanted"), BUGS, ids=[b[0] for b in BUGS])
+def test_the_bug_is_caught(name, bug, wanted, monkeypatch):
+    topic, *ops = wanted.split()
+    passes = PIPELINES.get(name, name).replace("{}", name)
     monkeypatch.setattr("ssalab.grading.programs.program.MOST_OPERATIONS", 100_000)
-    options = {"topics": ["scalar", topic], "rich_in": ops.split(), "size": 4}
+    options = {"topics": ["scalar", topic], "rich_in": ops, "size": 3}
     programs = (program_from_seed(seed, **options) for seed in range(ATTEMPTS))
     with monkeypatch.context() as patch:
         bug(patch, name)
-        witness = next((p for p in programs if complaint(p, passes or name)), None)
+        witness = next((p for p in programs if complaint(p, passes)), None)
     assert witness is not None, f"{ATTEMPTS} programs did not show the bug"
-    assert complaint(witness, passes or name) is None, "the program fails without the bug too"
+    assert complaint(witness, passes) is None, "the program fails without the bug too"

@@ -16,7 +16,8 @@ def streaming_loop(w: Writer, name: str) -> None:
     """Loads at %i + k, computes, and stores at %i + k or adds to a total."""
     trips, type = w.pick((9, 4, 19, 1, 0, 35)), w.scalar_type(among=STORABLE[:-1])
     dialect = "affine" if name == "affine.for" else "memref"
-    buffers = [memory.new_buffer(w, type, (trips + REACH,)) for _ in range(w.integer(1, 2))]
+    spare = w.pick(((0,), (2, 0), (1, 0)))  # The second fits in the first, and may be a part of it.
+    buffers = [memory.new_buffer(w, type, (trips + REACH + extra,)) for extra in spare]
     inits = [w.value(type) for _ in range(w.integer(0, 2))]
     totals, results = [w.like(v, "acc") for v in inits], [w.like(v) for v in inits]
     counter = w.fresh(index, "i", below=trips, role="dimension" if dialect == "affine" else "")
