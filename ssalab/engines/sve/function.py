@@ -5,8 +5,10 @@ from __future__ import annotations
 import io
 import struct
 import threading
+import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -65,14 +67,13 @@ class Machine:
 
     def __init__(self, compiled: Compiled, vscale: int) -> None:
         self.compiled, self.vscale = compiled, vscale
-        self.processor = Processor(compiled.image, vscale, self._serve)
+        self.processor = Processor(compiled.image, vscale)
         self.memory = GuestMemory(self.processor.cpu)
         self.stack = self.memory.map(STACK_FOR_CALLS + 2 * vscale * compiled.executable.stack_bytes)
         self.runtime = Runtime(self.memory, compiled.executable.sites)
+        self.processor.serve = partial(library.serve, self.processor, self.runtime)
         self.turn = threading.Lock()
-
-    def _serve(self, name: str) -> None:
-        library.serve(name, self.processor, self.runtime)
+        weakref.finalize(self, self.processor.close).atexit = False
 
     def call(self, entry: Entry, arguments: Sequence[Any], run: Callable[[], object]) -> Any:
         """Set up a call, and have `run` drive the processor to its end."""

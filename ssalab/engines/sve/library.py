@@ -77,7 +77,7 @@ for _suffix, _type in (("", f64), ("f", f32)):
     SERVICES[f"sincos{_suffix}"] = (_type, ptr, ptr), None, _both
 
 
-def serve(name: str, processor: Processor, runtime: Runtime) -> None:
+def serve(processor: Processor, runtime: Runtime, name: str) -> None:
     inputs, result, function = SERVICES[name]
     floats, others = count(), count()
     registers = [_register(t, next(floats if isinstance(t, FloatType) else others)) for t in inputs]

@@ -14,13 +14,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from unicorn import UcError
 
 from ssalab.dialects.lazy import Array
 from ssalab.engines.native.memory import Memory
 from ssalab.engines.native.memory import span as span_of
 from ssalab.engines.sve.linker import PAGE, round_up
-from ssalab.engines.sve.processor import BadAccess
+from ssalab.engines.sve.processor import BadAccess, unicorn
 
 FIRST_ADDRESS = 2**32
 GAP = 2**27  # of unmapped addresses around each mapping
@@ -53,13 +52,13 @@ class GuestMemory(Memory):
             raise BadAccess(address, is_write=False)
         try:
             return bytes(self.cpu.mem_read(address, size))
-        except UcError:
+        except unicorn.UcError:
             raise BadAccess(address, is_write=False) from None
 
     def write(self, address: int, data: bytes) -> None:
         try:
             self.cpu.mem_write(address, data)
-        except UcError:
+        except unicorn.UcError:
             raise BadAccess(address, is_write=True) from None
 
     def map(self, size: int) -> range:
@@ -69,7 +68,7 @@ class GuestMemory(Memory):
             raise MemoryError
         try:
             self.cpu.mem_map(start, len(pages))
-        except UcError:
+        except unicorn.UcError:
             raise MemoryError from None
         self.mappings.append(pages)
         return pages

@@ -6,13 +6,15 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
-import unicorn
 from unicorn import arm64_const as arm
 
 from ssalab.dialects.faults import Fault
 from ssalab.engines.sve.linker import PAGE, Image
+
+unicorn: Any = import_module("unicorn")  # Its annotations are those of its Python 2 binding.
 
 SLICE = 100_000  # instructions that run before Python gets to look for an interrupt
 CALL_COST = 200  # what a call to Python counts for against the limit, as it takes far longer
@@ -43,18 +45,25 @@ class OutOfInstructions(Fault):
 class Processor:
     """Runs `image`. When that calls a function from outside, `serve(name)` does the work."""
 
-    def __init__(self, image: Image, vscale: int, serve: Callable[[str], None]) -> None:
-        self.image, self.vscale, self.serve = image, vscale, serve
+    serve: Callable[[str], None]
+
+    def __init__(self, image: Image, vscale: int) -> None:
+        self.image, self.vscale = image, vscale
         self.executed = self.outside_calls = self.limit = 0
         self.bad_access: BadAccess | None = None
-        self.cpu: Any = unicorn.Uc(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM, arm.UC_CPU_ARM64_MAX)
+        self.cpu = unicorn.Uc(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM, arm.UC_CPU_ARM64_MAX)
         self.cpu.ctl_set_tcg_buffer_size(2**24)  # The default is a gigabyte.
         self._enable_sve()
         self._load()
         self.cpu.hook_add(unicorn.UC_HOOK_MEM_INVALID, self._on_bad_access)
         if image.imports:
-            first, last = min(image.imports), max(image.imports)
-            self.cpu.hook_add(unicorn.UC_HOOK_CODE, self._on_outside_call, begin=first, end=last)
+            stubs = {"begin": min(image.imports), "end": max(image.imports)}
+            self.cpu.hook_add(unicorn.UC_HOOK_CODE, self._on_outside_call, **stubs)
+
+    def close(self) -> None:
+        """Give back its memory now. Its hooks keep the rest until Python collects cycles."""
+        for first, last, _ in list(self.cpu.mem_regions()):
+            self.cpu.mem_unmap(first, last - first + 1)
 
     def _enable_sve(self) -> None:
         """What an operating system does before a program may use SVE."""

@@ -21,7 +21,7 @@ from ssalab.views.vectors.grid import COMPUTED, MEMORY, Row, abridged, grid
 from ssalab.views.view import View, code, heading, notice, side_by_side, stack
 from ssalab.views.widgets import Slider, slider
 
-MOST_TRIPS = 4
+MOST_TRIPS = 8
 MASKS = re.compile(r"while")
 ACCESSES = re.compile(r"(ld|st)1[bhwd]|(ld|st)r$")
 REDUCTIONS = re.compile(r"fadda|(f|s|u)?(add|max|min)(nm)?v$")

@@ -8,6 +8,9 @@ import pytest
 
 import ssalab
 from ssalab.engines.sve import compiler
+from ssalab.grading.programs import program_from_seed
+from ssalab.grading.programs.outcome import Outcome
+from ssalab.grading.programs.program import ENTRY
 from tests.engines.sve.kernels import VSCALES, scalable
 from tests.support import output_lines, shared_files
 
@@ -180,3 +183,20 @@ def test_what_would_end_llvms_process_is_a_located_error():
         ssalab.sve(module)
     assert caught.value.diagnostic.location.line in (2, 3)
     assert "ret" in compiler.object_and_assembly("define void @g() { ret void }")[1]
+
+
+def test_memory_is_given_back_as_soon_as_a_program_is_dropped(program):
+    count = program.count.at(4)
+    count()
+    cpu = count.machine.processor.cpu
+    del count
+    assert not list(cpu.mem_regions())
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_programs_agree_with_the_interpreter(seed):
+    generated, vscale = program_from_seed(seed, topics=["scalar", "vectors"]), VSCALES[seed % 3]
+    module = ssalab.transform(generated.module, "vectorize-loops{scalable}")
+    function = ssalab.sve(module, vscale=vscale, checked=seed % 2)[ENTRY]
+    expected = generated.interpreted(generated.module, vscale)
+    assert not expected.difference(Outcome.of(function, generated.arguments), generated.inexact)
