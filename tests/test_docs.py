@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from ssalab.ir.core import OPERATIONS
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -30,3 +31,10 @@ def test_links_resolve(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_list_of_operations_is_complete():
+    page = (ROOT / "docs/support.md").read_text(encoding="utf-8")
+    rows = re.findall(r"(?m)^\| `([a-z]+)` \| ([\w., ]+) \|$", page)
+    listed = {f"{dialect}.{name}" for dialect, names in rows for name in names.split(", ")}
+    assert listed == {name for name in OPERATIONS if not name.startswith("llvm.")}

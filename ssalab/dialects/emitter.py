@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral, Real
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar
 
 from ssalab.dialects import arith, memref, scf
 from ssalab.dialects.base import Op
@@ -276,6 +276,11 @@ class Opened(Generic[AnOp]):
     def __enter__(self) -> AnOp:
         self.scope.__enter__()
         return self.op
+
+    def __iter__(self) -> NoReturn:
+        advice = "write `with b.for_(0, n) as loop:`, and use loop.index inside it"
+        message = "a Python for loop runs now, and cannot stand for a loop of the program"
+        raise VerifyError(message, caller_location(), help=advice)
 
     def __exit__(self, *_: object) -> None:
         if not (self.block.last and self.block.last.is_terminator):

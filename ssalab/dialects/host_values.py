@@ -33,6 +33,9 @@ class HostValue(Value):
     __lt__ = __le__ = __gt__ = __ge__ = _refuse("compare", 'use b.cmpf("olt", x, y) or b.cmpi')
     __index__ = _refuse("count to", "for a loop in the program, use `with b.for_(0, n) as loop:`")
     __getitem__ = __setitem__ = _refuse("subscript", "use b.load(m, i) or b.store(x, m, i)")
+    __len__ = __iter__ = _refuse(
+        "measure", "use b.dim(m) for its size, and b.for_ to go through it"
+    )
     _branch = _refuse("branch on", "for a choice in the program, use `with b.if_(condition):`")
 
     def __bool__(self) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from ssalab.dialects.base import Op
 from ssalab.dialects.machine import Machine, as_result
@@ -47,6 +47,10 @@ class Loop(Structured):
     @property
     def yielded(self) -> Sequence[Value]:
         return self.body.terminator.operands
+
+    def __iter__(self) -> NoReturn:
+        advice = "write `as loop`, and use loop.index and loop.iter_args"
+        raise self.error("a loop cannot be unpacked", help=advice)
 
     def constant_range(self) -> range | None:
         """The values of the index, if they are known before the program runs."""

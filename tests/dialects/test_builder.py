@@ -76,6 +76,11 @@ def in_loop(b, x):
         pass
 
 
+def unpacked(b, x):
+    with b.for_(0, 4, iter_args=[x]) as (_, acc):
+        b.yield_(acc)
+
+
 def as_operand(b, x):
     with b.for_(0, 4) as loop:
         b.addi(loop, 1)
@@ -100,6 +105,9 @@ def as_operand(b, x):
         (lambda b, x: x + x, "b.addf"),
         (lambda b, x: x < 0, "b.cmpf"),
         (lambda b, x: range(x), "b.for_"),
+        (lambda b, x: len(x), "b.dim"),
+        (lambda b, x: [i for i in b.for_(0, 4)], "as loop"),  # noqa: C416
+        (unpacked, "loop.iter_args"),
         (in_loop, "b.yield_"),
         (as_operand, ".index"),
     ],

@@ -17,13 +17,11 @@ from ssalab.ir.types import i32
 def _program(name: str, type: str, right: str) -> str:
     """`name` applied to each element and to `right`, which is %x, %y or a constant's text."""
     constant = "" if right[0] == "%" else f"  %k = arith.constant {right} : {type}\n"
-    return f"""func.func @f(%xs: memref<?x{type}>, %y: {type}) {{
-{constant}  %c0 = arith.constant 0 : index
-  %n = memref.dim %xs, %c0 : memref<?x{type}>
-  affine.for %i = 0 to %n {{
-    %x = affine.load %xs[%i] : memref<?x{type}>
+    return f"""func.func @f(%xs: memref<5x{type}>, %y: {type}) {{
+{constant}  affine.for %i = 0 to 5 {{
+    %x = affine.load %xs[%i] : memref<5x{type}>
     %r = arith.{name} %x, {"%k" if constant else right} : {type}
-    affine.store %r, %xs[%i] : memref<?x{type}>
+    affine.store %r, %xs[%i] : memref<5x{type}>
   }}
   return
 }}"""
@@ -79,7 +77,7 @@ remainder = Exercise(
     ],
 )
 
-_UNSIGNED = [1, 2, 4, 64, 3, 6, 127, -128, -1, -64, "%y"]
+_TRAPS = [1, 4, 6, -128, -64, "%y"]
 
 
 def _divides_by_one_bit(op: Operation) -> bool:
@@ -88,8 +86,8 @@ def _divides_by_one_bit(op: Operation) -> bool:
 
 
 unsigned = PassExercise(
-    programs=_programs("divui remui divsi", "i8 i32 i64", _UNSIGNED),
-    examples=[_program(name, "i8", str(k)) for name in ("divui", "remui") for k in _UNSIGNED],
+    programs=_programs("divui remui divsi", "i8 i32 i64", [*_TRAPS, 2, 3, 64, 127, -1]),
+    examples=[_program(name, "i8", str(k)) for name in ("divui", "remui") for k in _TRAPS],
     rules=[_none_left(_divides_by_one_bit)],
     count=10,
     hints=[
