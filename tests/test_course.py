@@ -86,6 +86,10 @@ def test_the_export_has_every_lesson_with_its_pictures_and_links(tmp_path):
         page = (tmp_path / "notebooks" / f"{lesson.stem}.html").read_text(encoding="utf-8")
         saved = lesson.read_text(encoding="utf-8")
         assert page.count('src="data:image/svg+xml') == saved.count("data:image/svg+xml") > 0
+        assert 'src="http' not in page
+        assert re.search(
+            r"%%mlir .*\n.*<span style=", re.sub("<span[^>]*>(%mlir)</span>", r"\1", page)
+        )
         assert lesson.stem in (tmp_path / "index.html").read_text(encoding="utf-8")
 
 

@@ -16,6 +16,9 @@ from pygments.lexers import get_lexer_by_name
 
 from ssalab.views.highlight import highlighted
 
+SECTIONS = {"notebooks": "Lessons", "exercises": "Assignments", "docs": "Reference"}
+
+_REMOTE_SCRIPT = re.compile(r'<script src="https?:[^>]*>\s*</script>')  # The pages need none.
 _LOCAL_LINK = re.compile(r"\]\(([\w./-]+\.(?:ipynb|md|py))(#[^)]*)?\)")
 _SOURCE_LINK = re.compile(r"\]\((?:\.\./)+(ssalab/[\w/]+\.py)")
 
@@ -23,14 +26,17 @@ _SOURCE_LINK = re.compile(r"\]\((?:\.\./)+(ssalab/[\w/]+\.py)")
 def pages(course: Mapping[str, Path], source: Mapping[str, Path]) -> Iterator[tuple[str, str]]:
     """The name and the HTML of each page, starting from the files' places in the course."""
     exporter: Any = nbconvert.HTMLExporter
-    exporter = exporter(filters={"highlight_code": _cell_input}, exclude_anchor_links=True)
+    # clean_html would strip the colours from a cell's input, which _cell_input has escaped.
+    filters = {"highlight_code": _cell_input, "clean_html": str}
+    exporter = exporter(filters=filters, exclude_anchor_links=True)
     contents = ["# ssalab"]
     linked: set[str] = set()
     for name, path in course.items():
         text = path.read_text(encoding="utf-8")
         notebook = _notebook(text, is_markdown=path.suffix == ".md")
         title = _title(notebook) or path.stem
-        contents.append(f"- [{title}]({name})")
+        section = f"## {SECTIONS[name.partition('/')[0]]}"
+        contents += [section] * (section not in contents) + [f"- [{title}]({name})"]
         linked.update(_SOURCE_LINK.findall(text))
         yield _page_name(name), _page(exporter, notebook, title)
     yield "index.html", _page(exporter, _notebook("\n".join(contents), is_markdown=True), "ssalab")
@@ -65,7 +71,7 @@ def _page(exporter: Any, notebook: Any, title: str) -> str:
         for output in cell.get("outputs", []):  # With no kernel, a slider shows its static form.
             output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
     html: str = exporter.from_notebook_node(notebook, {"metadata": {"name": escape(title)}})[0]
-    return html
+    return _REMOTE_SCRIPT.sub("", html)
 
 
 def _cell_input(source: str, language: str | None = None, metadata: object = None) -> str:
