@@ -55,41 +55,52 @@ def scalable_slice(op: ScalableSlice, c: Checker) -> None:
 @checks("vector.load", "vector.maskedload", "vector.transfer_read")
 @checks("vector.store", "vector.maskedstore", "vector.transfer_write")
 def access(op: vector.Access, c: Checker) -> None:
-    counts, idle = _active_counts(op, c)
-    extents = [c.size(op.container, axis) for axis in range(len(op.starts))]
-    fits = []
-    for axis, (start, extent) in enumerate(zip(op.starts, extents, strict=True)):
-        room = c.maxsi(c.addi(c.subi(extent, counts[axis]), 1), 0) if axis in counts else extent
-        fits.append(c.named(reduce(c.ori, idle, c.cmpi("ult", start, room)), "in_bounds"))
-    mask = op.operand_named("mask")
-    if fits and mask and not isinstance(mask.op, vector.CreateMask):
-        # Any lanes may be off, so only a look at each can tell. That is seldom needed.
+    pairs = zip(op.axes, sizes_of(op.vector_type), strict=True)
+    counts = {axis: lanes(c, size) for axis, size in pairs if axis is not None}
+    fits, mask = _fits(op, c, counts), op.operand_named("mask")
+    if not (mask or any(op.padded)):
+        _require_all(op, c, fits)
+    elif fits:  # Idle lanes need a closer look, but only where the vector hangs over an edge.
         with c.if_(c.xori(reduce(c.andi, fits), True)), c.scope():
-            _each_lane(op, c, mask, [])
-        return
-    for axis, (start, extent) in enumerate(zip(op.starts, extents, strict=True)):
-        first_outside = c.select(c.cmpi("ult", start, extent), extent, start)
+            if mask and not isinstance(mask.op, vector.CreateMask):
+                _each_lane(op, c, mask, [])
+            else:
+                _active_corner(op, c, counts)
+
+
+def _fits(op: vector.Access, c: Checker, counts: dict[int, Value]) -> list[Value]:
+    """For each axis, whether `counts[axis]` lanes fit. Without a count, one element must."""
+    fits = []
+    for axis, start in enumerate(op.starts):
+        room = c.size(op.container, axis)
+        if axis in counts:
+            room = c.named(c.maxsi(c.addi(c.subi(room, counts[axis]), 1), 0), "room")
+        fits.append(c.named(c.cmpi("ult", start, room), "in_bounds"))
+    return fits
+
+
+def _require_all(op: vector.Access, c: Checker, fits: list[Value]) -> None:
+    for axis, start in enumerate(op.starts):
+        size = c.size(op.container, axis)
+        first_outside = c.select(c.cmpi("ult", start, size), size, start)
         words = f"the vector is out of bounds for dimension {axis}"
-        c.require(fits[axis], faults.out_of_bounds, first_outside, extent, axis, words=words)
+        c.require(fits[axis], faults.out_of_bounds, first_outside, size, axis, words=words)
 
 
-def _active_counts(op: vector.Access, c: Checker) -> tuple[dict[int, Value], list[Value]]:
-    """How far the active lanes reach along each axis, and the conditions under which none do."""
+def _active_corner(op: vector.Access, c: Checker, counts: dict[int, Value]) -> None:
+    """Padding and vector.create_mask both leave a box of active lanes, which may be empty."""
     mask, limits = op.operand_named("mask"), []
     if mask and isinstance(mask.op, vector.CreateMask):
-        limits = list(
-            zip([op.axes[dim] for dim in op.mask_dims] or [None], mask.op.bounds, strict=True)
-        )
-    counts = {}
-    for axis, size, is_padded in zip(op.axes, sizes_of(op.vector_type), op.padded, strict=True):
-        if axis is not None:
-            counts[axis] = lanes(c, size)
-            if is_padded:
-                limits.append((axis, c.subi(c.size(op.container, axis), op.starts[axis])))
+        axes = [op.axes[dim] for dim in op.mask_dims] or [None]
+        limits = list(zip(axes, mask.op.bounds, strict=True))
+    for axis, is_padded in zip(op.axes, op.padded, strict=True):
+        if is_padded and axis is not None:
+            limits.append((axis, c.subi(c.size(op.container, axis), op.starts[axis])))
     for axis, limit in limits:
         if axis is not None:
             counts[axis] = c.minsi(counts[axis], limit)
-    return counts, [c.cmpi("sle", limit, 0) for _, limit in limits]
+    is_empty = [c.cmpi("sle", limit, 0) for _, limit in limits]
+    _require_all(op, c, [reduce(c.ori, is_empty, holds) for holds in _fits(op, c, counts)])
 
 
 def _each_lane(op: vector.Access, c: Checker, mask: Value, position: list[Value]) -> None:

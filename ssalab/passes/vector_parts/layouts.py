@@ -17,12 +17,12 @@ from typing import Self
 from ssalab.dialects import vector
 from ssalab.dialects.vector.common import sizes_of, vector_of
 from ssalab.dialects.vector.computing import pairwise
-from ssalab.ir.core import Operation, Value
+from ssalab.ir.core import Value
 from ssalab.ir.types import MemRefType, Type, VectorType, i1, i8
 from ssalab.passes.vector_parts.indexing import ROW, Index, IndexEmitter, Position
 
 Compute = Callable[[Position], Value]  # emits the part at a position
-PARALLEL_LOOPS = ("scf.parallel", "affine.parallel")
+PARALLEL_REGIONS = ("scf.parallel", "scf.reduce", "affine.parallel")
 
 
 def row_type(type: Type) -> VectorType:
@@ -158,17 +158,19 @@ class InMemory(Layout):
     @classmethod
     def allocate(cls, b: IndexEmitter, type: VectorType) -> Self:
         """One buffer for each call, or for each trip of a parallel loop, and not for each use."""
-
-        def owns_buffers(op: Operation) -> bool:
-            return op.is_isolated or op.name in (*PARALLEL_LOOPS, "gpu.launch")
-
-        owner = b.enclosing(owns_buffers)
-        sizes = [b.size(size) for size in sizes_of(type) if size[1]]
-        allocate = b.alloc if owner.name in PARALLEL_LOOPS else b.alloca
-        with b.at_top_of(owner.body):
-            buffer = allocate(cls.buffer_type(type), *sizes)
-        if owner.name in PARALLEL_LOOPS:  # The stack would grow with every trip.
-            b.buffers_to_free.append((buffer, owner.body))
+        sizes, block = [b.size(size) for size in sizes_of(type) if size[1]], b.block
+        while block and (owner := block.parent):
+            if owner.is_isolated or owner.name in ("gpu.launch", *PARALLEL_REGIONS):
+                break
+            block = owner.block
+        assert block is not None and owner is not None
+        if owner.name in PARALLEL_REGIONS:  # On the stack, these would pile up with every trip.
+            with b.at_top_of(block):
+                buffer = b.alloc(cls.buffer_type(type), *sizes)
+            b.buffers_to_free.append((buffer, block))
+        else:
+            with b.at_top_of(owner.body):
+                buffer = b.alloca(cls.buffer_type(type), *sizes)
         return cls(type, [buffer])
 
     @classmethod

@@ -119,7 +119,8 @@ def insert(b: PartEmitter, op: vector.Insert, position: Position) -> Value:
 
 
 def slice_start(b: PartEmitter, op: vector.ScalableExtract | vector.ScalableInsert) -> Index:
-    return b.size((op.start, op.part.scalable[0])) if op.start else 0
+    start = b.size((op.start, op.part.scalable[0])) if op.start else 0
+    return b.value(start) if op.may_fault() else start  # Only a value may pass the least length.
 
 
 def scalable_extract(b: PartEmitter, op: vector.ScalableExtract, at: Position) -> Value | None:
