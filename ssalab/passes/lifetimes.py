@@ -101,10 +101,9 @@ class Lifetimes:
 
         That is a loop, if a later trip may. For a branch, `edge` says which way it goes.
         """
-        for region in op.regions:
-            for block in region.blocks:
-                if users := self.users_in(root, block):
-                    return users[0]
+        for inner in (block for region in op.regions for block in region.blocks):
+            if users := self.users_in(root, inner):
+                return users[0]
         while True:
             block = op.block
             assert block and block.region and block.parent

@@ -85,7 +85,7 @@ class Fusion:
         consumer, result = self.consumer, self.link[0]
         if result in [*consumer.outputs, *(value for value, _ in self.kept_inputs)]:
             return False
-        for user in result.users:
+        for user, _ in result.uses:
             beside = [op for op in (user, *user.ancestors()) if op.block is consumer.block]
             if user is not consumer and beside and order[beside[0]] <= order[consumer]:
                 return False

@@ -34,6 +34,7 @@ CONVERSIONS = {
     "cast_signed": ("extf", "truncf", "extsi", "trunci", "sitofp", "fptosi", "index_cast"),
     "cast_unsigned": ("extf", "truncf", "extui", "trunci", "uitofp", "fptoui", "index_cast"),
 }
+MATMUL_MAPS = tuple(projection(3, kept) for kept in ([0, 2], [2, 1], [0, 1]))
 
 
 def outline(block: Block) -> list[object]:
@@ -190,7 +191,7 @@ class Arithmetic(Named):
 class Contraction(Named):
     """out += a * b, summed over the last loop."""
 
-    names = ("linalg.dot", "linalg.matvec")
+    names: ClassVar[Sequence[str]] = ("linalg.dot", "linalg.matvec")
     example = "ins(%a, %b : TYPE, TYPE) outs(%init : TYPE) -> TYPE"
     input_count = 2
 
@@ -210,7 +211,7 @@ class Matmul(Contraction):
     """Other `indexing_maps` can transpose or broadcast an input."""
 
     names = ("linalg.matmul",)
-    indexing_maps = Maps(tuple(projection(3, kept) for kept in ([0, 2], [2, 1], [0, 1])))
+    indexing_maps = Maps(MATMUL_MAPS)
     cast = cast_property()
 
     @property
@@ -228,9 +229,10 @@ class Matmul(Contraction):
 
     def verify_own_rules(self) -> None:
         super().verify_own_rules()
-        for map, usual in zip(
-            self.maps, self.properties["indexing_maps"].default[:2], strict=False
-        ):
-            if not {Dim(2)} <= set(map.results) <= set(usual.results):
+        for map, usual in zip(self.maps, MATMUL_MAPS, strict=False):
+            used, needed = set(map.results), set(usual.results)
+            if usual is not MATMUL_MAPS[-1]:
+                needed = {Dim(2)}
+            if not needed <= used <= set(usual.results) or len(used) < len(map.results):
                 message = f"{map} cannot stand for {usual} in linalg.matmul"
-                raise self.error(message, "an input may only be transposed, or lose d0 or d1")
+                raise self.error(message, "a matrix may be transposed, and an input lose d0 or d1")

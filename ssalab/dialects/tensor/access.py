@@ -125,11 +125,11 @@ class TensorSlice(Slice):
     def part_of(self, whole: Array, dynamic: Sequence[int]) -> Array:
         """A NumPy view of the elements that this slice picks."""
         spans: list[Span] = self.spans(dynamic, whole.shape)
-        corner = whole[(*(slice(start, None) for start, _, _ in spans), ...)]
+        starts: Any = (*(slice(start, None) for start, _, _ in spans), ...)
         kept = [(spans[axis], whole.strides[axis]) for axis in self.kept_axes]
         shape = [size for (_, size, _), _ in kept]
         steps = [step * stride * (size > 1) for (_, size, step), stride in kept]
-        return np.lib.stride_tricks.as_strided(corner, shape, steps)
+        return np.lib.stride_tricks.as_strided(whole[starts], shape, steps)
 
 
 class ExtractSlice(TensorSlice):

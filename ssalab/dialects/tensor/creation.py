@@ -124,7 +124,7 @@ class FromElements(PureOp):
 
         def run(*elements: Any) -> Array:
             tensor = new_tensor(machine, shape)
-            tensor.flat = elements
+            tensor.reshape(-1)[:] = elements
             return tensor
 
         return run

@@ -131,8 +131,18 @@ def _is_out_of_bounds(op: tensor.Extract) -> bool:
     )
 
 
+def _size(op: Operation, enough: int) -> int:
+    """How many operations `op` is, with all inside it. The count stops soon after `enough`."""
+    size = 1
+    for block in (block for region in op.regions for block in region.blocks):
+        inner = block.first
+        while inner is not None and size <= enough:
+            size, inner = size + _size(inner, enough - size), inner.next
+    return size
+
+
 def _why_not_inline(generate: tensor.Generate, extract: Operation) -> str:
-    if len(generate.walk()) > LARGEST_INLINED_BODY:
+    if _size(generate, LARGEST_INLINED_BODY) > LARGEST_INLINED_BODY:
         return f"it has more than {LARGEST_INLINED_BODY} operations"
     effects = {effect for effect, _ in all_effects(generate)}
     if effects - {Effect.READ}:
@@ -145,7 +155,7 @@ def _why_not_inline(generate: tensor.Generate, extract: Operation) -> str:
 def _memory_is_unchanged(start: Operation, end: Operation) -> bool:
     """Whether nothing writes or frees from `start` to `end`, or anywhere in a loop around `end`."""
     around, op, budget = {end, *end.ancestors()}, start.next, LOOK_BACK
-    while op is not None and (budget := budget - len(op.walk())) >= 0:
+    while op is not None and (budget := budget - _size(op, budget)) >= 0:
         if any(effect in (Effect.WRITE, Effect.FREE) for effect, _ in all_effects(op)):
             return False
         if op in around:

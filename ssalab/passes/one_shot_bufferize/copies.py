@@ -103,11 +103,11 @@ class Analysis:
                 reason = f"it is a slice, and this {op.name} needs a whole buffer"
             elif gives_away or position in results:
                 reason = self._why_it_must_stay(op, position)
-                rivals = [at for at in sharers[position] if _clashes(op, position, at)]
-                if rivals and not reason and isinstance(op, tensor.InsertSlice):
+                rival = next((at for at in sharers[position] if _clashes(op, position, at)), None)
+                if rival is not None and not reason and isinstance(op, tensor.InsertSlice):
                     yield Copy(op, 0, "it is part of the tensor that it is inserted into")
-                elif rivals and not reason:
-                    reason = f"this {op.name} also takes it as operand {rivals[0]}"
+                elif rival is not None and not reason:
+                    reason = f"this {op.name} also takes it as operand {rival}"
             else:
                 continue
             if reason:

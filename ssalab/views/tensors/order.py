@@ -134,7 +134,8 @@ def _element_name(name: str, indices: Sequence[int]) -> str:
 
 def _computed_nodes(roots: Sequence[Node]) -> list[Node]:
     """Each step that the roots depend on, after those that it depends on."""
-    found, waiting = {}, list(reversed(roots))
+    found: dict[Node, None] = {}
+    waiting = list(reversed(roots))
     while waiting:
         node = waiting.pop()
         if node.inputs and node not in found:
