@@ -12,8 +12,6 @@ from pygments.token import Comment, Keyword, Name, Number, String, Text, is_toke
 
 from ssalab.ir.diagnostics import ArgumentError
 
-LINE_CHARACTERS = 2_000
-
 # The first entry that a token belongs to gives its style.
 _STYLES = (
     (Comment, "color:#808080"),
@@ -54,8 +52,6 @@ def _lexer(language: str) -> Lexer:
 
 def highlighted(line: str, language: str = "mlir") -> str:
     """HTML for one line. None of these languages has a token that goes on to the next."""
-    if len(line) > LINE_CHARACTERS:
-        line = line[:LINE_CHARACTERS] + f" ... ({len(line):,} characters)"
     pieces = []
     for _, kind, text in _lexer(language).get_tokens_unprocessed(line + "\n"):
         style = next((style for family, style in _STYLES if is_token_subtype(kind, family)), None)

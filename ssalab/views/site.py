@@ -27,7 +27,7 @@ def pages(course: Mapping[str, Path], source: Mapping[str, Path]) -> Iterator[tu
     """The name and the HTML of each page, starting from the files' places in the course."""
     exporter: Any = nbconvert.HTMLExporter
     # clean_html would strip the colours from a cell's input, which _cell_input has escaped.
-    filters = {"highlight_code": _cell_input, "clean_html": str}
+    filters = {"highlight_code": _cell_input, "clean_html": lambda html: html}
     exporter = exporter(filters=filters, exclude_anchor_links=True)
     contents = ["# ssalab"]
     linked: set[str] = set()

@@ -19,6 +19,8 @@ COLOURS = ("#2f7bd9", "#c4620a", "#1f8a4c", "#a557d6", "#d6455d", "#12879b", "#8
 BLUE, ORANGE, GREEN, PURPLE, RED, TEAL, OLIVE, GREY = COLOURS
 MONOSPACE = "font-family:Menlo,Consolas,monospace;font-size:12.5px;line-height:1.45"
 CODE_LINES = 2_000
+LINE_CHARACTERS = 2_000
+CODE_CHARACTERS = 200_000
 TABLE_ROWS = 500
 
 
@@ -45,6 +47,8 @@ def as_view(item: object) -> View:
             return message(item.diagnostic)
         case Diagnostic():
             return message(item)
+    if isinstance(saved := getattr(item, "static", None), View):  # A slider moves only by itself.
+        return saved
     return View(escape(str(item)).replace("\n", "<br>"), str(item))
 
 
@@ -64,14 +68,20 @@ def panel(html: str, colour: str = GREY, wrap: bool = False) -> str:
 def marked_lines(lines: Sequence[tuple[str, str, str | None]], language: str = "mlir") -> View:
     """Code from (margin, line, background colour). The margin says in text what the colour does."""
     html, text = [], []
-    for margin, line, colour in lines[:CODE_LINES]:
+    room = CODE_CHARACTERS
+    for margin, whole, colour in lines[:CODE_LINES]:
+        line = whole[:LINE_CHARACTERS]
+        if line != whole:
+            line += f" ... ({len(whole):,} characters)"
+        if (room := room - len(line)) < 0:
+            break
         shown = escape(margin) + highlighted(line, language)
         html.append(
             f'<span style="background-color:{tint(colour)}">{shown}</span>' if colour else shown
         )
         text.append((margin + line).rstrip())
     view = View(panel("\n".join(html)), "\n".join(text))
-    return stack(view, *_cut_notice(len(lines), CODE_LINES, "lines"))
+    return stack(view, *_cut_notice(len(lines), len(text), "lines"))
 
 
 def code(source: object, language: str = "mlir", mark: str | Sequence[str] = ()) -> View:

@@ -20,6 +20,7 @@ def test_highlighting_keeps_every_character(language):
 def test_long_things_are_cut_with_a_notice():
     assert "first 2,000 of 50,000 lines" in ssalab.code("x\n" * 50_000).text
     assert len(ssalab.code("1, " * 10**6).html) < 100_000
+    assert "first 200 of 2,000 lines" in ssalab.code(("x" * 1_000 + "\n") * 2_000).text
     assert "first 500 of 501 rows" in ssalab.table(["n"], [[n] for n in range(501)]).text
     assert "first 2,000 lines are compared" in ssalab.diff("a\n" * 9_000, "b\n" * 9_000).text
 
