@@ -22,13 +22,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ssalab.dialects import affine, scf
+from ssalab.dialects import affine, scf, ub
 from ssalab.dialects.builtin import Module
 from ssalab.dialects.emitter import Emitter
 from ssalab.dialects.structured import Loop
 from ssalab.ir.core import Operation, Value
 from ssalab.passes.alias import Access, Aliases
 from ssalab.passes.effects import is_dead, is_speculatable, surely_runs
+from ssalab.passes.joins import joins_of, remove_joins
 from ssalab.passes.lower_affine.expand import expand_max, expand_min
 from ssalab.passes.mem2reg import LOADS, STORES
 from ssalab.passes.promote_accumulators.carrying import barrier_between, thread
@@ -50,11 +51,28 @@ class Plan(NamedTuple):
 def run(module: Module, remarks: Remarks) -> None:
     planner = Planner(module, remarks)
     promoted: dict[Value, None] = {}
+    users_own = {v for op in module.walk() if op.regions for j in joins_of(op) for v in j.receivers}
     for loop in module.walk():
         if isinstance(loop, Loop | scf.While) and (plans := planner.plans_for(loop)):
             _promote(loop, plans)
             promoted.update((plan.cell.buffer, None) for plan in plans)
     remove_scratch_memory(module, promoted, remarks)
+    _drop_unread(module, users_own)
+
+
+def _drop_unread(op: Operation, kept: set[Value]) -> None:
+    """A cell that each trip sets afresh, and that nothing reads afterwards, need not be carried."""
+    joins = [join for join in joins_of(op) if join.receivers[0] not in kept]
+    unread = [join for join in joins if not any(value.uses for value in join.receivers)]
+    sources = [value.op for join in unread for value in join.sent]
+    remove_joins(unread)
+    for source in sources:
+        if isinstance(source, ub.PoisonOp) and is_dead(source):
+            source.erase()
+    inside = [inner for region in op.regions for block in region.blocks for inner in block.ops]
+    for inner in reversed(inside):  # Later loops go first, as they may read what earlier ones give.
+        if inner.regions:
+            _drop_unread(inner, kept)
 
 
 class Planner:
