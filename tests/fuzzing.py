@@ -87,6 +87,15 @@ def arguments_for(function):
     return [example(t) if t.element.width else None for t in function.function_type.inputs]
 
 
+def without_names(text):
+    """A short form, such as linalg.map's, leaves out a body and so the names in it."""
+    module = ssalab.parse(text)
+    for op in module.walk():
+        for value in [*op.results, *(op.block.arguments if op.block else ())]:
+            value.name = None
+    return str(module)
+
+
 def check_program(text, random, native_share):
     """Returns whether `text` was accepted. Anything but an ssalab.Error is a failure."""
     try:
@@ -95,7 +104,7 @@ def check_program(text, random, native_share):
         assert error.diagnostic.location is not None
         assert str(error)
         return False
-    assert str(ssalab.parse(str(module))) == str(ssalab.parse(module.generic()))
+    assert without_names(str(module)) == without_names(module.generic())
     try:
         ssalab.transform(module, random.sample(sorted(PASSES), 2))
     except ssalab.Error as error:

@@ -7,6 +7,9 @@ guess each block's immediate dominator, and refine the guesses until none change
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from heapq import heappop, heappush
+
 from ssalab.ir.core import Block, Region
 
 
@@ -42,23 +45,22 @@ def immediate_dominators(region: Region) -> dict[Block, Block]:
     incoming = predecessors(region)
     parent = {entry: entry}
 
-    def common_dominator(a: Block, b: Block) -> Block:
-        while a is not b:
-            if rank[a] > rank[b]:
-                a = parent[a]
-            else:
-                b = parent[b]
-        return a
+    def common_dominator(blocks: Iterable[Block]) -> Block:
+        """The latest of the blocks climbs the tree, again and again, until they have all met."""
+        met = {-rank[block] for block in blocks}
+        climbers = sorted(met)  # a heap, in which the latest block comes first
+        while len(climbers) > 1:
+            above = -rank[parent[order[-heappop(climbers)]]]
+            if above not in met:
+                met.add(above)
+                heappush(climbers, above)
+        return order[-climbers[0]]
 
     changed = True
     while changed:
         changed = False
         for block in others:
-            # Deepest first, so that a block with many predecessors climbs the tree only once.
-            known = sorted((p for p in incoming[block] if p in parent), key=rank.__getitem__)
-            guess = known.pop()
-            for other in reversed(known):
-                guess = common_dominator(guess, other)
+            guess = common_dominator(known for known in incoming[block] if known in parent)
             if parent.get(block) is not guess:
                 parent[block], changed = guess, True
     del parent[entry]
