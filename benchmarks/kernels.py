@@ -194,7 +194,7 @@ def race(contenders, arguments, reference, size):
     for name, function in contenders.items():
         np.testing.assert_allclose(outcome(function, arguments), expected, rtol=2e-3, err_msg=name)
     calls = {name: partial(function, *arguments) for name, function in contenders.items()}
-    return interleaved(calls, rounds=15, calls=max(3, 2**24 // size))
+    return interleaved(calls, rounds=25, calls=max(1, 2**23 // size))
 
 
 def measure():

@@ -51,7 +51,7 @@ def grid(items: Sequence[Row | str], alt: str) -> View:
     """Rows, under the headings that stand among them."""
     rows = [item for item in items if isinstance(item, Row)]
     left = MARGIN + CHARACTER * (max((len(row.label) for row in rows), default=0) + 3)
-    pitch = CHARACTER * max([2, *(len(cell) for row in rows for cell in row.cells)]) + 10
+    pitch = CHARACTER * max([2, *(len(cell) for row in rows for cell in row.cells)]) + 7
     parts, y, width = [], float(MARGIN), 0.0
     for item in items:
         if isinstance(item, str):
