@@ -7,6 +7,7 @@ import io
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -85,11 +86,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    words = sys.argv[1:] if arguments is None else arguments
-    # As in mlir-opt, a long flag may have one dash.
-    words = [re.sub(r"^-(?=[a-z][a-z0-9-]{2,}(=|$))", "--", word) for word in words]
-    options, others = command_line().parse_known_args(words)
-    options.others = others
+    options = parsed(list(sys.argv[1:] if arguments is None else arguments))
     try:
         if options.others and options.action not in (opt, lab):
             raise UsageError(f"unrecognized arguments: {' '.join(options.others)}")
@@ -105,6 +102,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 1
+
+
+def parsed(words: list[str]) -> argparse.Namespace:
+    """`others` holds what is left over: passes for `opt`, and Jupyter's own flags for `lab`."""
+    for_jupyter: list[str] = []
+    if words[:1] == ["lab"] and not {"-h", "--help"} & set(words):
+        ours = list(takewhile(lambda word: not word.startswith("-"), words))
+        words, for_jupyter = ours, words[len(ours) :]
+    # As in mlir-opt, a long flag may have one dash.
+    words = [re.sub(r"^-(?=[a-z][a-z0-9-]{2,}(=|$))", "--", word) for word in words]
+    options, others = command_line().parse_known_args(words)
+    options.others = others + for_jupyter
+    return options
 
 
 def report(*diagnostics: Diagnostic) -> None:

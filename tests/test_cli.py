@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 import ssalab
+from ssalab.cli import parsed
 
 PROGRAM = """func.func @main() -> (i32, f32) {
   %a = arith.constant 20 : i32
@@ -100,6 +101,12 @@ def test_a_missing_entry_lists_the_functions(ssalab_command, file):
     assert status == 1
     assert err.startswith(f"{file}:1:1: error:")
     assert "did you mean @main?" in err
+
+
+def test_lab_hands_its_flags_to_jupyter():
+    options = parsed(["lab", "--port", "9999"])
+    assert (options.directory, options.others) == (None, ["--port", "9999"])
+    assert parsed(["lab", "course", "--no-browser"]).directory.name == "course"
 
 
 def test_utf16_is_named_as_the_cause(ssalab_command, file):
