@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from ssalab.dialects import func
+from ssalab.dialects import affine, func
 from ssalab.dialects.builtin import Module, parse
 from ssalab.dialects.emitter import Emitter
 from ssalab.engines.interpreter import interpret
@@ -24,7 +24,9 @@ from ssalab.ir.types import (
     ScalarType,
     TensorType,
     VectorType,
+    index,
 )
+from ssalab.passes.pipeline import transform
 
 # No optimisation is here, as MLIR's own change the results of some programs.
 LOWERING = (
@@ -42,6 +44,7 @@ UNRELIABLE = (
     r"reassoc",
     r"vector\.(masked)?(load|store|transfer).*memref<[^>]*i1\b",  # It packs the bits of a mask.
 )
+REFUSED_KINDS = ("maxs", "mins", "maxu", "minu", "xori", "maxnumf", "minnumf")
 
 
 class CannotJudge(Exception):
@@ -54,8 +57,19 @@ def _tool(*command: str, text: str) -> subprocess.CompletedProcess[str]:
 
 def refusal(modules: Sequence[Module]) -> str | None:
     """What mlir-opt-22 objects to in our text for `modules`, if anything."""
-    done = _tool("mlir-opt-22", "--split-input-file", text="\n// -----\n".join(map(str, modules)))
+    texts = map(_readable, modules)
+    done = _tool("mlir-opt-22", "--split-input-file", text="\n// -----\n".join(texts))
     return done.stderr[:2000] if done.returncode else None
+
+
+def _readable(module: Module) -> str:
+    """MLIR 22 refuses some reductions of affine.parallel that its own affine-parallelize makes."""
+    refused = any(
+        kind in REFUSED_KINDS or result.type is index
+        for loop in module.find(affine.Parallel)
+        for kind, result in zip(loop.kinds, loop.results, strict=True)
+    )
+    return str(transform(module, "lower-affine") if refused else module)
 
 
 def runner_disagreement(program: RandomProgram) -> str | None:

@@ -117,3 +117,19 @@ def test_outcomes_are_compared_bit_for_bit():
     assert outcome(1).difference(outcome(1 + 2**-22))
     assert outcome(1).difference(outcome(1 + 2**-22), inexact=1) is None
     assert outcome(1).difference(outcome(1 + 2**-21), inexact=1)
+
+
+@needs_mlir
+def test_a_reduction_that_mlir_cannot_spell_is_judged_after_lowering():
+    module = ssalab.parse("""
+    func.func @f(%m: memref<4xi16>, %least: i16) -> i16 {
+      %most = affine.for %i = 0 to 4 iter_args(%acc = %least) -> (i16) {
+        %x = affine.load %m[%i] : memref<4xi16>
+        %next = arith.maxsi %acc, %x : i16
+        affine.yield %next : i16
+      }
+      return %most : i16
+    }""")
+    parallel = ssalab.transform(module, "affine-parallelize{parallel-reductions}")
+    assert '"maxs"' in str(parallel)
+    assert upstream.refusal([parallel]) is None
