@@ -249,16 +249,16 @@ def emit(options: argparse.Namespace) -> None:
         from ssalab.views.control_flow import cfg_graph
         from ssalab.views.pictures import graph_svg
 
-        graph = cfg_graph(module)
+        graph: Any = cfg_graph(module)
         text = graph.source if options.to == "dot" else graph_svg(graph)
     write(text, options.output)
 
 
-def lab(options: argparse.Namespace) -> int | None:
+def lab(options: argparse.Namespace) -> None:
     """Open the course in JupyterLab, copying it to the directory first if it is not there."""
     from ssalab import course
 
-    return course.lab(options.directory, options.others)
+    course.lab(options.directory, options.others)
 
 
 def init(options: argparse.Namespace) -> None:

@@ -40,6 +40,7 @@ _STRAYS = {
     "\u00d7": ("a multiplication sign", "type the letter x"),
     "'": ("a single quote", 'MLIR strings use "'),
     '"': ("a string that is never closed", 'end it with " on the same line'),
+    "\x1b": ("a terminal's colour code", "copy the text again, without its colours"),
     "`": ("a Markdown backtick", "remove it"),
     ";": ("a semicolon", "remove it: an operation needs nothing after it"),
     "#": ("a #", "comments start with //"),

@@ -42,6 +42,7 @@ def test_harmless_differences_change_nothing(text):
         (CLEAN.replace(" 2 ", " \u22122 "), 2, "dash"),
         (CLEAN.replace("i32\n", "i32;\n"), 2, "semicolon"),
         (CLEAN.replace('two"', "two"), 3, "never closed"),
+        ("\x1b[1m" + CLEAN, 1, "colour code"),
         ("# a comment\n" + CLEAN, 1, "//"),
         (CLEAN.rstrip("}\n"), 4, "must close"),
     ],

@@ -95,7 +95,7 @@ def _size_asked_for(dim: Operation) -> int | Value | None:
     if not (maker and is_stated and axis is not None and 0 <= axis < source.type.rank):
         return None
     dynamic = [size for size in getattr(maker, "sizes", ()) if isinstance(size, Value)]
-    return fill_in(source.type.shape, dynamic)[axis]
+    return fill_in(source.type.shape, dynamic)[int(axis)]
 
 
 def _is_loop_index(value: Value, loop: Operation) -> bool:
