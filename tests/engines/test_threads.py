@@ -77,6 +77,35 @@ def test_a_fault_in_the_last_share_is_located_and_the_program_lives_on():
     assert m.all()
 
 
+@pytest.mark.parametrize("checked", [True, False])
+def test_the_earliest_iterations_fault_is_reported_though_a_later_one_fails_sooner(checked):
+    text = """func.func private @next(%x: index) -> index {
+      %three = arith.constant 3 : index  %square = arith.muli %x, %x : index
+      %y = arith.addi %square, %three : index
+      return %y : index
+    }
+    func.func @f(%m: memref<4xindex>, %trips: memref<4xindex>) {
+      %c0 = arith.constant 0 : index  %c1 = arith.constant 1 : index  %c4 = arith.constant 4 : index
+      scf.parallel (%i) = (%c0) to (%c4) step (%c1) {
+        %n = memref.load %trips[%i] : memref<4xindex>
+        %x = scf.for %j = %c0 to %n step %c1 iter_args(%x = %i) -> index {
+          %y = func.call @next(%x) : (index) -> index
+          scf.yield %y : index
+        }
+        memref.store %x, %m[%i] : memref<4xindex>
+        %not_first = arith.cmpi ne, %i, %c0 : index
+        %is_first = arith.cmpi eq, %i, %c0 : index
+        cf.assert %not_first, "the first"
+        cf.assert %is_first, "a later one"
+      }
+      return
+    }"""
+    function = ssalab.jit(ssalab.parse(text), threads=4, checked=checked, opt_level=0).f
+    for _ in range(5):
+        with pytest.raises(ssalab.RunError, match=r"error: [^\n]*the first"):
+            function(np.zeros(4, np.int64), np.array([2_000_000, 0, 0, 0]))
+
+
 def test_an_interrupt_stops_every_thread():
     function = ssalab.jit(loop("%x = memref.load %m[%c0] : memref<?xi64>"), threads=2).f
     threading.Timer(0.1, _thread.interrupt_main).start()

@@ -11,6 +11,7 @@ from ssalab.engines.jit.function import Loaded, NativeFunction
 from ssalab.engines.lowering import lower
 from ssalab.engines.native.translation import translate
 from ssalab.engines.program import Program
+from ssalab.ir.collector import collector_paused
 from ssalab.ir.diagnostics import ArgumentError, UnsupportedError
 from ssalab.ir.types import Type, VectorType
 
@@ -19,6 +20,7 @@ __all__ = ["assembly", "jit", "llvm_ir"]
 RANGES = {"opt_level": range(4), "threads": range(1, 257), "vscale": range(1, 257)}
 
 
+@collector_paused()
 def jit(
     module: Module, *, opt_level: int = 2, checked: bool = True, threads: int = 1, vscale: int = 1
 ) -> Program[NativeFunction]:
@@ -33,6 +35,7 @@ def jit(
     return Program({name: NativeFunction(loaded, entry) for name, entry in entries.items()})
 
 
+@collector_paused()
 def llvm_ir(module: Module, *, opt_level: int = 0, checked: bool = False, vscale: int = 1) -> str:
     """LLVM IR: at level 0 just as it is translated, and above that after LLVM's optimiser."""
     _check_options(opt_level=opt_level, vscale=vscale)
@@ -41,6 +44,7 @@ def llvm_ir(module: Module, *, opt_level: int = 0, checked: bool = False, vscale
     return compiler.optimised_text(translate(_for_host(module, checked, 1, vscale)), opt_level)
 
 
+@collector_paused()
 def assembly(
     module: Module,
     *,

@@ -17,7 +17,7 @@ from typing import Any
 from ssalab.dialects.llvm import FuncType, PointerType
 from ssalab.dialects.llvm.types import ir_type
 from ssalab.engines.jit import compiler
-from ssalab.engines.native.services import Runtime
+from ssalab.engines.native.services import Runtime, Server
 from ssalab.engines.runtime import C_MATH
 from ssalab.ir import numbers
 from ssalab.ir.diagnostics import commas
@@ -111,7 +111,7 @@ def _serve(which: int, *words: int) -> int:
         source, target = CONVERSIONS[name]
         rounded = numbers.round_to(target, numbers.float_from_bits(words[0], source))
         return numbers.float_to_bits(rounded, target)
-    runtime: Runtime | None = this_thread.runtime
+    runtime: Server | None = this_thread.runtime
     if runtime is None:
         return _put_off(name, words[:arity])
     try:
@@ -142,7 +142,7 @@ def raise_escaped(runtime: Runtime) -> None:
         raise error
 
 
-def run_here(runtime: Runtime, code: Callable[..., object], *arguments: Any) -> Any:
+def run_here(runtime: Server, code: Callable[..., object], *arguments: Any) -> Any:
     """Run machine code on this thread. If it fails or is interrupted, `runtime.error` says so."""
     outer, this_thread.runtime = this_thread.runtime, runtime
     try:

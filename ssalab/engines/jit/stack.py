@@ -8,7 +8,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 
-from ssalab.engines.native.services import Runtime
+from ssalab.engines.native.services import Runtime, Server
 
 ROOMY = 2**27
 SAFE_ANYWHERE = 2**16  # what a program may use of a stack that it did not make
@@ -28,7 +28,7 @@ def start_roomy_thread(work: Callable[[], object]) -> threading.Thread:
     return thread
 
 
-def wait_for(done: threading.Event, runtime: Runtime) -> None:
+def wait_for(done: threading.Event, runtime: Server) -> None:
     """An interrupt comes to this thread. The others learn of it when they next poll."""
     while not done.is_set():
         try:

@@ -7,6 +7,7 @@ from ssalab.dialects.builtin import Module
 from ssalab.engines import runtime
 from ssalab.engines.lowering import parallel, tensors, vectors
 from ssalab.engines.lowering.job import Job, Target
+from ssalab.ir.collector import collector_paused
 from ssalab.passes.convert_to_llvm.signatures import record_signatures
 from ssalab.passes.insert_checks.progress import remove_polls
 from ssalab.passes.pipeline import require_module
@@ -14,6 +15,7 @@ from ssalab.passes.pipeline import require_module
 __all__ = ["Target", "lower"]
 
 
+@collector_paused()
 def lower(
     module: Module,
     target: Target = "host",

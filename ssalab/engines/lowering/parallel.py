@@ -35,7 +35,7 @@ def after_checks(job: Job) -> None:
 def _run_shares(runtime: Runtime, *words: int) -> None:
     from ssalab.engines.jit import workers  # The JIT imports this file, so that has to wait.
 
-    workers.run_shares(runtime, *words)
+    workers.run_shares(*words)
 
 
 SERVICES[RUN_SHARES] = _run_shares

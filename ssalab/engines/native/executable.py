@@ -22,6 +22,7 @@ from ssalab.engines import runtime
 from ssalab.engines.arguments import Parameter, Signature
 from ssalab.engines.native.translation import Translation
 from ssalab.ir import limits
+from ssalab.ir.collector import collector_paused
 from ssalab.ir.core import Operation
 from ssalab.ir.diagnostics import Location, UnsupportedError, commas
 from ssalab.ir.types import FunctionType, IntegerType, ScalarType, Type, VectorType, i1
@@ -53,6 +54,7 @@ class Executable:
     stack_bytes: int  # more than one call of every function needs, at a vscale of 1
 
 
+@collector_paused()
 def prepare(module: Module) -> Executable:
     """`module` is all in the llvm dialect."""
     ir, ops = Translation(module, private=True), module.walk()

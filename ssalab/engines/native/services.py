@@ -12,7 +12,7 @@ import threading
 from collections.abc import Callable, Mapping
 from functools import partial
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -57,6 +57,14 @@ class Fields(NamedTuple):
             raise RunError(fault.message)
         pairs = zip(self.strides, self.sizes, strict=True)
         return self.data + self.offset * item_size, [s * item_size * (n > 1) for s, n in pairs]
+
+
+class Server(Protocol):
+    """What running code needs of a runtime. Once there is an error, no more calls are served."""
+
+    error: BaseException | None
+
+    def serve(self, name: str, *words: int) -> int: ...
 
 
 class Runtime:

@@ -19,6 +19,7 @@ from ssalab.dialects.builtin import Module
 from ssalab.dialects.llvm.constants import string_literal
 from ssalab.dialects.llvm.types import ir_type
 from ssalab.engines.runtime import C_MATH
+from ssalab.ir.collector import collector_paused
 from ssalab.ir.core import Block, Value
 from ssalab.ir.diagnostics import UnsupportedError, commas
 from ssalab.ir.dominance import reverse_postorder
@@ -28,6 +29,7 @@ _PLAIN_NAME = re.compile(r"[A-Za-z_$.][A-Za-z0-9_$.]{0,200}")
 _MATH_ATTRIBUTES = " nounwind willreturn nobuiltin memory(none)"
 
 
+@collector_paused()
 def translate(module: Module, *, private: bool = False) -> str:
     """With `private`, nothing that the module defines can be seen from, or clash with, outside."""
     return Translation(module, private).text()

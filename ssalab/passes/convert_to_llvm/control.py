@@ -107,14 +107,14 @@ def call(op: func.Call, c: Converter) -> Any:
         return ANSWERS[question](c, *op.operands)
     has_body = bool(c.unit.symbols[op.callee].regions[0].blocks)
     operands = [part for value in op.operands for part in arguments_for(c, value)]
+    callee, result = c.unit.names[op.callee], representation.function_type(op.signature).result
     if has_body:
         _copy_work(c, outwards=True)
-    made = c.call(
-        c.unit.names[op.callee], operands, representation.function_type(op.signature).result
-    )
-    if has_body:
-        c.stop_if_callee_did()
+        with c.stopping_if_callee_does():
+            made = c.call(callee, operands, result)
         _copy_work(c, outwards=False)
+    else:
+        made = c.call(callee, operands, result)
     if len(op.results) > 1:
         return [c.extract(made.result, at) for at in range(len(op.results))]
     return made.results

@@ -41,6 +41,7 @@ class Unit:
     def __init__(self, module: Module) -> None:
         self.symbols = module.symbols
         self.checked = marks.CHECKED in module.attributes
+        self.has_threads = any(symbols.SHARED in op.attributes for op in module.walk())
         self.added: dict[str, Operation] = {}  # declarations and globals that the new code needs
         self.strings: dict[str, str] = {}
         self.sites = 0  # how many tests there are, which is the number of the next
@@ -169,17 +170,52 @@ class Converter(Builder):
     def stop(self) -> Block:
         if self.stop_block is None:
             with self.aside("stop") as self.stop_block:
-                self.store(self.constant(1), self.variable(symbols.STOPPED))
+                self._raise_flag()
                 self.op("return", [self.zero(type) for type in self.function.result_types])
         return self.stop_block
+
+    def _raise_flag(self) -> None:
+        flag = self.variable(symbols.STOPPED)
+        if self.unit.has_threads:
+            # It counts up, so that every stop changes it. If this fails, another thread just has.
+            old = self.load(flag)
+            self.compare_and_swap(flag, old, self.add(old, 1))
+        else:
+            self.store(self.constant(1), flag)
+
+    def compare_and_swap(self, address: Value, old: Value, new: Value) -> Value:
+        """A struct of what was found at `address`, and whether that was `old` and is now `new`."""
+        orderings = {"success_ordering": "monotonic", "failure_ordering": "monotonic"}
+        outcome = llvm.StructType((old.type, i1))
+        return self.emit("cmpxchg", (address, old, new), outcome, **orderings)
 
     def go_on_if(self, holds: Value, otherwise: Block) -> None:
         following = self.new_block("ok")
         self.branch(holds, (following, otherwise), weights=ALMOST_ALWAYS)
         self.start(following)
 
-    def stop_if_callee_did(self) -> None:
-        self.go_on_if(self.compare("eq", self.load(self.variable(symbols.STOPPED)), 0), self.stop())
+    @contextmanager
+    def stopping_if_callee_does(self) -> Iterator[None]:
+        """To go around a call. Threads share the flag, so only the runtime knows who must stop."""
+        flag = self.variable(symbols.STOPPED)
+        before = self.load(flag) if self.unit.has_threads else 0
+        yield
+        is_unchanged = self.compare("eq", self.load(flag), before)
+        if self.unit.has_threads:
+            self.ask_unless(is_unchanged, "returned")
+        else:
+            self.go_on_if(is_unchanged, self.stop())
+
+    def ask_unless(self, holds: Value, label: str, counter: Value | None = None) -> None:
+        """Unless `holds`, start `counter` afresh and ask the runtime whether to go on."""
+        following = self.new_block(label)
+        with self.aside("look") as look:
+            if counter is not None:
+                self.store(self.constant(0), counter)
+            go_on = self.compare("ne", self.runtime("ssalab.go_on").result, 0)
+            self.branch(go_on, (following, self.stop()))
+        self.branch(holds, (following, look), weights=ALMOST_ALWAYS)
+        self.start(following)
 
     def require(
         self, holds: Value, description: dict[str, Attribute], numbers: Sequence[Value] = ()
@@ -207,13 +243,7 @@ class Converter(Builder):
 
     def spend(self, cost: Value) -> None:
         """Count work, and look for an interrupt if enough has been done since the last look."""
-        counter, following = self.work or self.variable(symbols.WORK), self.new_block("polled")
+        counter = self.work or self.variable(symbols.WORK)
         work = self.add(self.load(counter), cost)
         self.store(work, counter)
-        with self.aside("look") as look:
-            self.store(self.constant(0), counter)
-            go_on = self.compare("ne", self.runtime("ssalab.go_on").result, 0)
-            self.branch(go_on, (following, self.stop()))
-        is_early = self.compare("ult", work, symbols.WORK_BETWEEN_LOOKS)
-        self.branch(is_early, (following, look), weights=ALMOST_ALWAYS)
-        self.start(following)
+        self.ask_unless(self.compare("ult", work, symbols.WORK_BETWEEN_LOOKS), "polled", counter)

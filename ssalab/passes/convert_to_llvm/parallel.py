@@ -8,14 +8,14 @@ from ssalab.dialects import func, llvm, memref
 from ssalab.dialects.llvm import FuncType, StructType, ptr
 from ssalab.dialects.reductions import BY_ATOMIC
 from ssalab.ir.core import Block, Region, Value, types_of
-from ssalab.ir.types import INTEGERS, i1, i64
+from ssalab.ir.types import INTEGERS, i64
 from ssalab.passes.convert_to_llvm import arithmetic, control, symbols
 from ssalab.passes.convert_to_llvm.converter import Converter, lowers
 from ssalab.passes.convert_to_llvm.representation import storage_type
 
 # The attribute of a call f(n, ...) that stands for f(0, ...) to f(n - 1, ...), all at once. No text
 # can spell its value, so only `engines.threads` makes such a call.
-SHARED, ON_THREADS = "ssalab.shared", object()
+SHARED, ON_THREADS = symbols.SHARED, object()
 RUN_SHARES = "ssalab.run_shares"
 symbols.RUNTIME[RUN_SHARES] = FuncType((ptr, ptr, i64))  # a function, its context, how many shares
 
@@ -38,8 +38,7 @@ def atomic_update(op: memref.AtomicRMW, c: Converter) -> Value:
     if op.kind != "assign":
         new = arithmetic.compute(c, BY_ATOMIC[op.kind].op, [old, new], element)
     operands = address, retry.arguments[0], c.cast("bitcast", c.to_storage(new, element), bits)
-    orderings = {"success_ordering": "monotonic", "failure_ordering": "monotonic"}
-    outcome = c.emit("cmpxchg", operands, StructType((bits, i1)), **orderings)
+    outcome = c.compare_and_swap(*operands)
     c.branch(c.extract(outcome, 1), (updated, retry), ((), [c.extract(outcome, 0)]))
     c.start(updated)
     return old
@@ -58,8 +57,8 @@ def call(op: func.Call, c: Converter) -> Any:
     context = c.stack_slot(type)
     c.store(c.aggregate(type, fields), context)
     start = _thread_start(c, c.unit.names[op.callee], type)
-    c.runtime(RUN_SHARES, c.address_of(start), context, shares)
-    c.stop_if_callee_did()
+    with c.stopping_if_callee_does():
+        c.runtime(RUN_SHARES, c.address_of(start), context, shares)
     return None
 
 

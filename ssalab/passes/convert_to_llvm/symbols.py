@@ -45,6 +45,7 @@ MATH_LIBRARY: dict[str, FuncType] = {
 }
 
 # Variables that a module defines for itself. The engine's entry point resets them.
+SHARED = "ssalab.shared"  # the attribute of a call that runs on several threads
 STOPPED = "ssalab.stopped"  # not zero once the run has failed, and every function should return
 DEPTH = "ssalab.depth"  # how many recursive calls are open
 STACK_END = "ssalab.stack_end"  # the address that the stack must stay above
