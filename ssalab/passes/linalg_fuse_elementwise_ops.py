@@ -14,14 +14,17 @@ from __future__ import annotations
 
 from ssalab.dialects import linalg
 from ssalab.dialects.builtin import Module
+from ssalab.dialects.elementwise import Elementwise
 from ssalab.dialects.emitter import Emitter
 from ssalab.dialects.linalg.structured import is_permutation, loop_places
 from ssalab.ir.affine import AffineExpr, AffineMap, Dim
 from ssalab.ir.core import Operation, Value
 from ssalab.ir.diagnostics import VerifyError
+from ssalab.ir.types import TensorType
 from ssalab.passes.effects import is_pure
 from ssalab.passes.linalg_generalize_named_ops import generalize
 from ssalab.passes.lower_affine.expand import expand_map
+from ssalab.passes.one_shot_bufferize.simplify import as_generic
 from ssalab.passes.remarks import Remarks
 
 MOST_OPERANDS = 64  # of a fused operation. Each fusion looks at them all.
@@ -167,7 +170,19 @@ def fuse_one_into(
     return None
 
 
+def generalize_arithmetic(module: Module) -> None:
+    """`math.exp %x` on a whole tensor is a producer too, once it is a linalg.generic."""
+    for op in reversed(module.find(Elementwise)):
+        on_tensors = all(isinstance(v.type, TensorType) and v.type.ranked for v in op.operands)
+        if on_tensors and any(
+            isinstance(user, linalg.LinalgOp) and user.block is op.block and at < len(user.inputs)
+            for user, at in op.result.uses
+        ):
+            op.replace_with([as_generic(Emitter.in_front_of(op), op, list(op.operands))])
+
+
 def run(module: Module, remarks: Remarks) -> None:
+    generalize_arithmetic(module)
     order = {op: position for position, op in enumerate(module.walk())}
     # From the last to the first, so that a chain grows one body and moves each operation once.
     for op in reversed(module.find(linalg.LinalgOp)):

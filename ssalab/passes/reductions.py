@@ -19,6 +19,8 @@ from ssalab.dialects.structured import Conditional, Loop
 from ssalab.ir.core import Effect, Operation, Region, Value
 
 SUBTRACTIONS = {"arith.subf": "arith.addf", "arith.subi": "arith.addi"}  # acc - x is acc + -x
+FMA = "math.fma"  # a * b + acc is a sum too, but a trip's product is not rounded by itself
+KINDS = SUBTRACTIONS | {FMA: "arith.addf"}
 
 
 class Declined(Exception):
@@ -50,7 +52,7 @@ def find_reduction(loop: Loop, position: int) -> Reduction:
             raise Declined(f"{acc} is not a reduction: {where} flips its sign in every trip")
     if not all(value in carriers for value in (yielded, *choices)):
         raise Declined(f"{acc} is not a reduction: a trip can replace it, so the last one decides")
-    kinds = sorted({SUBTRACTIONS.get(step.name, step.name) for step in steps})
+    kinds = sorted({KINDS.get(step.name, step.name) for step in steps})
     if not kinds:
         raise Declined(f"{acc} never changes", "canonicalize removes such iter_args")
     if len(kinds) > 1:
@@ -69,7 +71,7 @@ def _follow(loop: Loop, position: int) -> tuple[set[Value], list[Operation], lis
     while waiting:
         for user, at in waiting.pop().uses:
             made: Sequence[Value] = ()
-            if user.name in BY_OP or user.name in SUBTRACTIONS:
+            if user.name in BY_OP or user.name in SUBTRACTIONS or (user.name, at) == (FMA, 2):
                 steps[user], made = None, user.results
             elif choice := _choice(user, at, loop):
                 choices += choice[0]
@@ -105,7 +107,11 @@ def _second_use(acc: Value, user: Operation) -> Declined:
         return Declined(
             f"{acc} is not a reduction: {where} keeps its partial results, as a prefix sum does"
         )
-    return Declined(f"{acc} is not a reduction: {where} also uses its partial results")
+    advice = ""
+    if user.name in ("arith.cmpf", "arith.cmpi"):
+        example = "arith.maximumf" if user.name == "arith.cmpf" else "arith.maxsi"
+        advice = f"if this finds a maximum or a minimum, use one operation, such as {example}"
+    return Declined(f"{acc} is not a reduction: {where} also uses its partial results", advice)
 
 
 def region_combiner(region: Region) -> Combiner | None:

@@ -183,6 +183,13 @@ def test_a_mistake_is_refused_at_its_line(line, words):
     assert problem.location.line == 2
 
 
+@pytest.mark.parametrize("right", ["arith.addf", "arith.mulf"])
+def test_the_generic_form_of_a_product_must_multiply_and_add(right):
+    text = ssalab.parse(function(named("dot", "v v", "z"), TYPES["z"])).generic()
+    ssalab.parse(text)
+    assert "must add the product" in refusal(text.replace(right, "arith.subf")).message
+
+
 def test_a_linalg_operation_on_tensors_must_have_a_result():
     text = function(named("fill", "s", "v", ""), rest="return %s").replace("%r = ", "")
     assert "a tensor never changes" in refusal(text).note

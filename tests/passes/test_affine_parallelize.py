@@ -91,6 +91,19 @@ def test_what_is_no_reduction_is_left_alone_with_the_reason(body, reason):
     assert reason in after.remarks[0].message
 
 
+def test_only_the_addend_of_a_fused_multiply_add_is_a_sum():
+    module = reducing("%next = math.fma %x, %x, %acc : f32", "f32")
+    assert_parallel_and_unchanged(module, np.float32)
+    for operands in ("%acc, %x, %x", "%x, %acc, %acc"):
+        after = ssalab.transform(reducing(f"%next = math.fma {operands} : f32", "f32"), PASS)
+        assert "also uses" in after.remarks[0].message
+
+
+def test_a_maximum_by_comparison_is_told_the_operation_to_use():
+    body = "%c = arith.cmpi sgt, %x, %acc : i32  %next = arith.select %c, %x, %acc : i32"
+    assert "arith.maxsi" in ssalab.transform(reducing(body), PASS).remarks[0].help
+
+
 def test_reductions_are_regrouped_only_on_request():
     after = ssalab.transform(reducing("%next = arith.addi %acc, %x : i32"), "affine-parallelize")
     assert "affine.parallel" not in str(after)

@@ -110,6 +110,22 @@ def test_fusion_does_not_turn_a_run_time_mismatch_into_an_invalid_program():
     assert "the shapes cannot agree" in module.remarks[0].message
 
 
+def test_arithmetic_on_whole_tensors_fuses_into_its_sum():
+    text = """
+    func.func @f(%x: tensor<?xf32>, %y: tensor<?xf32>, %zero: tensor<f32>) -> tensor<f32> {
+      %d = arith.subf %x, %y : tensor<?xf32>
+      %e = math.exp %d : tensor<?xf32>
+      %s = linalg.reduce { arith.addf } ins(%e : tensor<?xf32>) outs(%zero : tensor<f32>)
+          dimensions = [0]
+      return %s : tensor<f32>
+    }"""
+    fused = ssalab.transform(ssalab.parse(text), "linalg-fuse-elementwise-ops")
+    assert [op.name for op in fused.function("f").body.ops] == ["linalg.generic", "func.return"]
+    x, y = np.float32([1, 2, 3]), np.float32([0, 4, 3])
+    found = ssalab.interpret(fused).f(x, y, np.zeros((), np.float32))
+    np.testing.assert_allclose(found, np.exp(x - y).sum(), rtol=1e-6)
+
+
 def test_a_chain_of_stencils_does_not_grow_exponentially():
     lines = ["func.func @f(%t0: tensor<4xf32>, %k: index) -> f32 {"]
     for n in range(30):

@@ -206,6 +206,30 @@ class Contraction(Named):
         product = self.arithmetic(b, "mul", *(self.converted(b, x, total.type) for x in factors))
         return self.arithmetic(b, "add", total, product)
 
+    def verify_exit(self, terminator: Operation) -> None:
+        """The generic form spells the body out, and could put anything in it."""
+        super().verify_exit(terminator)
+        *factors, total = self.body.arguments
+        for add, multiply in zip(ARITHMETIC["add"], ARITHMETIC["mul"], strict=True):
+            terms = _operands_of(terminator.operands[0], add)
+            products = (_operands_of(term, multiply) for term in terms)
+            if total in terms and set(factors) in products:
+                return
+        message = f"the body of {self.name} must add the product of its inputs to its output"
+        raise self.error(message, help="for any other body, use linalg.generic")
+
+
+def _operands_of(value: Value, name: str) -> set[Value]:
+    """What the operation `name` makes `value` from, if it does. Conversions are seen through."""
+
+    def source(value: Value) -> Value:
+        while value.op and len(value.op.operands) == 1:
+            value = value.op.operands[0]
+        return value
+
+    op = source(value).op
+    return set(map(source, op.operands)) if op and op.name == name else set()
+
 
 class Matmul(Contraction):
     """Other `indexing_maps` can transpose or broadcast an input."""

@@ -75,16 +75,16 @@ def elementwise_to_generic(op: Operation, b: Rewriter) -> None:
             b.yield_(op.if_false)
         b.replace(op, branch.result)
     elif op.result.type.ranked:
-        b.replace(op, _generic(b, op, list(op.operands)))
+        b.replace(op, as_generic(b, op, list(op.operands)))
     else:
 
         def at_rank(rank: int) -> Value:
-            return _generic(b, op, [with_rank(b, value, rank) for value in op.operands])
+            return as_generic(b, op, [with_rank(b, value, rank) for value in op.operands])
 
         b.replace(op, for_each_rank(b, op.operands[0], at_rank))
 
 
-def _generic(b: Emitter, op: Operation, inputs: list[Value]) -> Value:
+def as_generic(b: Emitter, op: Operation, inputs: list[Value]) -> Value:
     """`op` on each element. An input serves as outs, so that its memory is reused if it is free."""
     type = inputs[0].type.with_element(op.result.type.element)
     output = next((v for v in inputs if v.type == type), None) or empty_like(b, inputs[0], type)

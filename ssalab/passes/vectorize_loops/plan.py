@@ -15,7 +15,7 @@ from ssalab.dialects.reductions import Combiner
 from ssalab.ir.core import Effect, Operation, Value
 from ssalab.ir.types import MemRefType, ScalarType, VectorType, index
 from ssalab.passes.dependence import linear_form
-from ssalab.passes.reductions import Declined, find_reduction
+from ssalab.passes.reductions import FMA, Declined, find_reduction
 
 _PROMISES = {"nnan", "ninf"}  # which an identity, such as -inf, would break
 
@@ -131,11 +131,12 @@ def _add_accumulator(plan: Plan, position: int, may_reorder: bool) -> None:
     combiner, steps, _, term = find_reduction(loop, position)
     flags = [step.attributes.get("fastmath", frozenset()) for step in steps]
     is_ordered = combiner.rounds and not may_reorder and not all("reassoc" in f for f in flags)
+    advice = "allow another order with vectorize-loops{reassociate}, or fastmath<reassoc>"
     if is_ordered and not all(argument in step.operands for step in steps):
-        raise Declined(
-            f"{argument} is rounded more than once in a trip, and lanes would change that order",
-            "allow another order with vectorize-loops{reassociate}, or fastmath<reassoc>",
-        )
+        reason = "is rounded more than once in a trip, and lanes would change that order"
+        raise Declined(f"{argument} {reason}", advice)
+    if is_ordered and any(step.name == FMA for step in steps):
+        raise Declined(f"{FMA} adds unrounded products to {argument}, one after another", advice)
     for step, flag in zip(steps, flags, strict=True):
         step.attributes.pop("overflowFlags", None)  # A part of a sum can overflow on its own.
         if flag & _PROMISES:

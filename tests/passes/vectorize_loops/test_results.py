@@ -259,3 +259,11 @@ def test_mlir_accepts_the_results():
     pipelines = ["vectorize-loops", "vectorize-loops{scalable interleave=2 reassociate}"]
     results = [ssalab.transform(module, pipeline) for module in modules for pipeline in pipelines]
     assert len(as_mlir_reads(results)) == len(results)
+
+
+def test_a_sum_by_fused_multiply_add_gets_lanes_only_if_it_may_round_differently():
+    module = reducing("%next = math.fma %v, %v, %acc : f32")
+    assert "unrounded products" in ssalab.transform(module, "vectorize-loops").remarks[0].message
+    for f in vectorised(module, "reassociate"):
+        for x in map(numbers, LENGTHS):
+            assert f(x, 5.0) == 5 + x @ x
