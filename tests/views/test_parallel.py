@@ -15,7 +15,8 @@ def after(*pipeline):
 def test_each_part_of_a_reduction_is_marked_with_its_position():
     lines = by_position(after(QUESTION)).text.splitlines()
     [header] = [line for line in lines if "scf.parallel" in line]
-    assert "%sum«0», %top«1» =" in header and header.count("«0»") == header.count("«1»") == 2
+    inits = lines[lines.index(header) + 1]
+    assert "%sum«0», %top«1» =" in header and "init (%cst«0», %cst_1«1»)" in inits
     assert any("scf.reduce(%x«0», %x«1» :" in line for line in lines)
     combiners = [line for line in lines if "%lhs, %rhs" in line]
     assert [(line[:3], "addf" in line) for line in combiners] == [("«0»", True), ("«1»", False)]

@@ -43,6 +43,15 @@ positions = Prediction(
 independent = Prediction(
     "68b85ef9c12216e7",
     form='a set of letters, such as {"X", "Y"}',
+    mistakes=[
+        ({"A", "C", "D", "F"}, "Two trips that write one element depend on each other too."),
+        ({"A", "B", "C", "F"}, "A trip may not read an element that a later trip overwrites."),
+        ({"A", "C", "E", "F"}, "Trip 1 of E writes `m[2]`. Does another trip read that?"),
+        ({"A", "F"}, "Mind the bounds: `i` stops at 7."),
+        ({"A", "C"}, "Can an odd subscript ever equal an even one?"),
+        ({"A"}, "Reading another element is fine, as long as no trip writes that one."),
+        ({"C", "F"}, "A trip may read what it writes itself."),
+    ],
     hints=[
         "For each loop, list the elements that each trip writes, and those that it reads.",
         "A trip may read what it writes itself. Only two different trips make a dependence.",

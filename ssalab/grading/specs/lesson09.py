@@ -40,6 +40,7 @@ lanes = Prediction(
     form="a list of six numbers",
     mistakes=[
         ([6, 5, 6, 10, 11, 3], "That is after the first round."),
+        ([12, 15, 17, 13, 8, 3], "Lane 4 has a neighbour in the first round."),
         ([23, 18, 17, 13, 11, 3], "That is after a third round, with the offset 4."),
     ],
     hints=[

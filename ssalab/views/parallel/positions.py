@@ -13,6 +13,7 @@ from ssalab.syntax.printer import Printer, to_lines
 from ssalab.views.highlight import highlighted
 from ssalab.views.view import CODE_LINES, COLOURS, View, notice, panel, stack, tint
 
+Line = tuple[str, Operation | Block | None]
 Span = tuple[int, int, int]  # start, end, and the position of its reduction
 LOOPS = (scf.Parallel, affine.Parallel)
 # Where a line lists something for each reduction.
@@ -25,7 +26,7 @@ def by_position(module: Module) -> View:
     require_module(module)
     lines, out = to_lines(module), Printer(module)
     html, text = [], []
-    for line, owner in lines[:CODE_LINES]:
+    for line, owner in _folded(lines[:CODE_LINES]):
         spans = sorted(set(_spans(line, owner, out))) if isinstance(owner, Operation) else []
         region = _region_position(owner)
         shown = _line(line, spans)
@@ -39,6 +40,17 @@ def by_position(module: Module) -> View:
     if len(lines) > CODE_LINES:
         notes.append(f"Only the first {CODE_LINES:,} of {len(lines):,} lines are shown.")
     return stack(View(panel("\n".join(html)), "\n".join(text)), *map(notice, notes))
+
+
+def _folded(lines: list[Line]) -> Iterator[Line]:
+    """Badges make a loop's first line too wide for a page, so its inits get a line of their own."""
+    for line, owner in lines:
+        bounds, word, inits = line.partition(" init (")
+        if word and isinstance(owner, scf.Parallel):
+            indent = " " * (len(line) - len(line.lstrip()) + 3)
+            yield from [(bounds, owner), (indent + word + inits, owner)]
+        else:
+            yield line, owner
 
 
 def _spans(line: str, op: Operation, out: Printer) -> Iterator[Span]:
