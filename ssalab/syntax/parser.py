@@ -171,6 +171,8 @@ class Parser(AttributeParser):
         if not self.token:
             return self.expected("an operation or '}'", "a region that opens with { must close")
         advice = ""
+        if self.text.startswith("<<UNKNOWN SSA VALUE>>", self.start):
+            return self._not_a_value()
         if self.at_number or self.token == "-":
             advice = "even a number takes an operation: %x = arith.constant 1.0 : f32"
         elif self.at_value:
@@ -204,11 +206,20 @@ class Parser(AttributeParser):
         known = self.scopes.visible.get(self.token)
         if known is None:
             if not self.at_value:
-                advice = "a number must be made a value first: %c = arith.constant 1 : index"
-                raise self.expected("a value, such as %x", advice if self.at_number else "")
+                raise self._not_a_value()
             known = [self.scopes.use(self.token, self.here)]
         self.advance()
         return known[0]
+
+    def _not_a_value(self) -> ParseError:
+        advice = ""
+        if self.at_number:
+            constant = f"{self.token[:20]} : {'f32' if '.' in self.token else 'index'}"
+            advice = f"a number must be made a value first: %c = arith.constant {constant}"
+        elif self.text.startswith("<<UNKNOWN SSA VALUE>>", self.start):
+            advice = "MLIR prints this for a value that is used outside its region or function.\n"
+            advice += "Yield the value from its region, and use the result of the loop or the if"
+        return self.expected("a value, such as %x", advice)
 
     def operands(self) -> list[Value]:
         """(operand, ...)?"""

@@ -20,6 +20,9 @@ INSTEAD = {
     "tensor.pad": "use linalg.fill and tensor.insert_slice",
     "math.fpowi": "use arith.sitofp and math.powf",
     "linalg.batch_matmul": "use linalg.generic",
+    "vector.splat": "it was replaced by vector.broadcast %x : f32 to vector<4xf32>",
+    "extractelement": "it was replaced by vector.extract %v[%i] : f32 from vector<4xf32>",
+    "insertelement": "it was replaced by vector.insert %x, %v[%i] : f32 into vector<4xf32>",
     "break": "a structured loop cannot break: use scf.while, whose condition says when to stop",
     "continue": "put the rest of the loop's body in an scf.if",
     "else": "else belongs straight after the } of an scf.if",
@@ -33,8 +36,8 @@ def names_in(path: Path) -> set[str]:
 
 def unknown_operation(name: str, where: Location) -> Error:
     left_out = names_in(Path(__file__).with_name("upstream_operations.txt"))
-    dialect, dot, _ = name.partition(".")
-    advice = INSTEAD.get(name, "")
+    dialect, dot, rest = name.partition(".")
+    advice = INSTEAD.get(name) or INSTEAD.get(rest, "")
     if name in left_out or f"builtin.{name}" in left_out or f"func.{name}" in left_out:
         name = (
             name if dot else next(n for n in left_out if n in (f"builtin.{name}", f"func.{name}"))

@@ -14,7 +14,7 @@ MISTAKES = {
     "assign in an if": ("scf.if %c {\n%x = arith.negf %x : f32 // here\n}", "scf.if a result"),
     "own definition": ("%y = arith.negf %y : f32 // here", "its own definition"),
     "copy a value": ("%y = %x // here", "cannot be copied"),
-    "bare number": ("%y = arith.addf %x, 1.0 : f32 // here", "arith.constant"),
+    "bare number": ("%y = arith.addf %x, 1.0 : f32 // here", "arith.constant 1.0 : f32"),
     "number as a bound": ("scf.for %i = 0 to %n step %n { // here\n}", "arith.constant"),
     "number as a subscript": ("%y = memref.load %m[0] : memref<4xf32> // here", "arith.constant"),
     "index after its loop": (
@@ -50,6 +50,12 @@ MISTAKES = {
         "%r:2",
     ),
     "break": (f"{LOOP} {{\nbreak // here\n}}", "scf.while"),
+    "scf.break": (f"{LOOP} {{\nscf.break // here\n}}", "scf.while"),
+    "a dump of broken IR": (
+        "vector.print <<UNKNOWN SSA VALUE>> : f32 // here",
+        "outside its region",
+    ),
+    "a removed operation": ("%v = vector.splat %x : vector<4xf32> // here", "vector.broadcast"),
     "integer add on floats": ("%y = arith.addi %x, %x : f32 // here", "arith.addf"),
     "integer as a condition": ("scf.if %k { // here\n}", "arith.cmpi"),
     "integer literal for a float": ("%y = arith.constant 1 : f32 // here", "1.0"),
