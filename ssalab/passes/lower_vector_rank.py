@@ -12,20 +12,16 @@ lower stays as it is, with a remark, so that a later run with another strategy c
 from __future__ import annotations
 
 import math
-from collections import Counter
 from typing import Literal
 
 from ssalab.dialects.builtin import Module
-from ssalab.dialects.elementwise import Elementwise
 from ssalab.dialects.vector.common import size_text, sizes_of
 from ssalab.dialects.vector.moving import lanes_text
 from ssalab.ir import limits
-from ssalab.ir.core import Operation
 from ssalab.ir.types import VectorType
 from ssalab.passes.remarks import Remarks
 from ssalab.passes.vector_parts import Flat, InMemory, Layout, Plan, Rows, Whole, split_vectors
-from ssalab.passes.vector_parts.boundaries import is_carrier
-from ssalab.passes.vector_parts.survey import first_uses, vector_types
+from ssalab.passes.vector_parts.survey import first_uses, unrolled_sizes
 
 Strategy = Literal["unroll", "flatten", "memory"]
 LAYOUTS: dict[Strategy, type[Layout]] = {"unroll": Rows, "flatten": Flat, "memory": InMemory}
@@ -45,16 +41,6 @@ def why_not(strategy: Strategy, type: VectorType) -> str:
             "has only one factor of vscale"
         )
     return ""
-
-
-def unrolled_sizes(module: Operation) -> Counter[VectorType]:
-    """About how many operations it takes to write out the uses of each type."""
-    sizes: Counter[VectorType] = Counter()
-    for op in module.walk():
-        for type in set(vector_types(op)):
-            by_rows = isinstance(op, Elementwise) or is_carrier(op)
-            sizes[type] += math.prod(type.shape[:-1] if by_rows else type.shape) - 1
-    return sizes
 
 
 def run(module: Module, remarks: Remarks, *, strategy: Strategy = "unroll") -> None:

@@ -106,6 +106,18 @@ def test_convert_to_llvm_names_the_pipeline_for_a_scalable_number_of_rows():
     assert "llvm.func @f" in str(ssalab.transform(module, advice))
 
 
+def test_convert_to_llvm_refuses_to_write_out_a_huge_transpose():
+    type = "vector<256x256xf32>"
+    module = ssalab.parse(f"""func.func @f(%v: {type}) -> {type} {{
+      %t = vector.transpose %v, [1, 0] : {type} to {type}
+      return %t : {type}
+    }}""")
+    with pytest.raises(ssalab.Error, match="past the limit of 100,000"):
+        ssalab.transform(module, "convert-to-llvm")
+    given = np.arange(2**16, dtype=np.float32).reshape(256, 256)
+    assert np.array_equal(ssalab.jit(module).f(given), given.T)
+
+
 @needs_mlir
 def test_random_programs_do_the_same_after_each_pass_and_stay_real_mlir():
     printed = []

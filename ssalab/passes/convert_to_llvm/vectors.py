@@ -12,8 +12,10 @@ from ssalab.dialects import vector
 from ssalab.dialects.builtin import Module
 from ssalab.dialects.vector.common import vector_type
 from ssalab.dialects.vector.moving import AtPosition, ScalableSlice
+from ssalab.ir import limits
 from ssalab.ir.attributes import Dense, Number
 from ssalab.ir.core import Operation, Value
+from ssalab.ir.diagnostics import PassError
 from ssalab.ir.types import VectorType, i32, i64
 from ssalab.passes import convert_scf_to_cf, lower_vector_mask
 from ssalab.passes.convert_to_llvm import vector_reductions
@@ -21,7 +23,13 @@ from ssalab.passes.convert_to_llvm.converter import Converter, lowers
 from ssalab.passes.convert_to_llvm.representation import llvm_type, storage_type
 from ssalab.passes.remarks import Remarks
 from ssalab.passes.vector_parts import Plan, Rows, Whole, split_vectors
-from ssalab.passes.vector_parts.survey import first_uses, is_register, require_lanes, vector_types
+from ssalab.passes.vector_parts.survey import (
+    first_uses,
+    is_register,
+    require_lanes,
+    unrolled_sizes,
+    vector_types,
+)
 
 UNROLLED_LANES = 16
 
@@ -32,6 +40,15 @@ def prepare(module: Module) -> None:
     if not uses:
         return
     require_lanes(uses, vscale=1)
+    sizes = unrolled_sizes(module)
+    if sizes.total() > limits.UNROLLED_OPERATIONS:
+        ((largest, _),) = sizes.most_common(1)
+        raise PassError(
+            f"writing out the rows of {largest} goes past the limit of "
+            f"{limits.UNROLLED_OPERATIONS:,} new operations",
+            uses[largest].location,
+            help="run lower-vector-rank{strategy=memory} and convert-scf-to-cf first",
+        )
     lower_vector_mask.run(module, Remarks())
     by_rows = Plan(
         layout=lambda type: Rows if type.rank > 1 else Whole,

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from ssalab.dialects import func
+import math
+from collections import Counter
+
+from ssalab.dialects import func, vector
 from ssalab.dialects.faults import Fault
 from ssalab.dialects.vector.common import shape_at
 from ssalab.ir.core import Operation
@@ -38,6 +41,19 @@ def first_uses(module: Operation) -> dict[VectorType, Operation]:
             if isinstance(type, VectorType):
                 found.setdefault(type, op)
     return found
+
+
+def unrolled_sizes(module: Operation) -> Counter[VectorType]:
+    """About how many operations it takes to write out the uses of each n-D type."""
+    sizes: Counter[VectorType] = Counter()
+    for op in module.walk():
+        is_access = isinstance(op, vector.Access)
+        by_lanes = isinstance(op, vector.Transpose | vector.ShapeCast | vector.MultiReduction)
+        by_lanes |= isinstance(op, vector.Access) and not op.has_contiguous_rows
+        for type in {type for type in vector_types(op) if type.rank > 1}:
+            parts = math.prod(type.shape if by_lanes else type.shape[:-1])
+            sizes[type] += parts * (10 if is_access else 2 if by_lanes else 1)
+    return sizes
 
 
 def require_lanes(uses: dict[VectorType, Operation], vscale: int) -> None:
