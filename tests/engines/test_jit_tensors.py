@@ -109,3 +109,16 @@ def test_arithmetic_on_tensors_of_two_sizes_names_both(engine, sizes):
         caught.value.diagnostic.message == f"the shapes [{sizes[0]}] and [{sizes[1]}] do not agree"
     )
     assert caught.value.diagnostic.location.line == 2
+
+
+@pytest.mark.parametrize("engine", ["jit", "sve"])
+@pytest.mark.parametrize("checks", ["", "insert-checks,"])
+def test_a_module_in_the_llvm_dialect_returns_its_buffers(engine, checks):
+    module = ssalab.parse("""func.func @f(%x: f32) -> (tensor<2xf32>, tensor<2xf32>) {
+      %made = tensor.from_elements %x, %x : tensor<2xf32>
+      %fixed = arith.constant dense<[1.0, 2.0]> : tensor<2xf32>
+      return %made, %fixed : tensor<2xf32>, tensor<2xf32>
+    }""")
+    lowered = ssalab.transform(module, f"one-shot-bufferize,{checks}convert-to-llvm")
+    made, fixed = getattr(ssalab, engine)(lowered).f(3.0)
+    assert (made.tolist(), fixed.tolist()) == ([3, 3], [1, 2])

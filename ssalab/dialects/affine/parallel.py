@@ -231,6 +231,9 @@ class Parallel(Op):
         return run
 
 
+FORMER_KINDS = {"maxf": "maximumf", "minf": "minimumf"}
+
+
 def _read_kind(parser: Parser) -> str:
     where, kind = parser.here, parser.string()
     if kind not in ATOMIC_KINDS:
@@ -238,7 +241,7 @@ def _read_kind(parser: Parser) -> str:
             f"{kind!r:.40} is not a kind of reduction",
             where,
             f"the kinds are {commas(ATOMIC_KINDS)}",
-            did_you_mean(kind, ATOMIC_KINDS, cutoff=0.6),
+            did_you_mean(FORMER_KINDS.get(kind, kind), ATOMIC_KINDS, cutoff=0.6),
         )
     return kind
 

@@ -25,6 +25,9 @@ __all__ = ["parallel", "run", "scalars", "tensors", "vectors"]
 
 
 def run(module: Module, remarks: Remarks) -> None:
+    is_converted = any(op.name == "llvm.func" for op in module.body.ops)
+    if is_converted and all(function.is_declaration for function in module.functions):
+        return  # The mark would tell an engine that its buffers have owners, which they may not.
     module.attributes[marks.CHECKED] = UNIT
     lower_vector_mask.run(module, remarks)  # A vector.mask has no room for a test inside it.
     functions = [function for function in module.functions if not marks.question_of(function)]
