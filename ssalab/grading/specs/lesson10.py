@@ -44,6 +44,7 @@ lucky_lengths = Prediction(
     form="a set of lengths, such as {1, 2}",
     mistakes=[
         (set(range(4, 10)), "What is in the idle lanes on the last trip, for five elements?"),
+        ({4}, "That is one of them. Which other length fills every trip?"),
         (set(range(1, 10)), "The elements are all above zero. Is every lane?"),
     ],
     hints=[

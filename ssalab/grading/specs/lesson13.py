@@ -46,7 +46,7 @@ low_bits = Prediction(
     mistakes=[([1, 1], "That is Python's `%`. `arith.remsi` goes with a division towards zero.")],
     hints=[
         "`arith.divsi` of -7 and 4 is -1. What is then left over?",
-        "In two's complement, -7 ends in the bits 1001. `arith.andi` with 3 keeps the last two.",
+        "-7 + 256 is 249, which ends in the bits 1001. `arith.andi` with 3 keeps the last two.",
     ],
 )
 
