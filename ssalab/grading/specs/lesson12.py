@@ -48,6 +48,10 @@ first_that_works = Prediction(
             ["unroll", "flatten", "unroll", "memory"],
             "`[1]` is not one row. It is vscale rows.",
         ),
+        (
+            ["unroll", "unroll", "unroll", "memory"],
+            "A scalable size anywhere but last, even `[1]`, leaves the number of rows unknown.",
+        ),
     ],
     hints=[
         "Unrolling needs the number of rows, which is the product of all sizes but the last.",
@@ -121,12 +125,12 @@ scale_block = Exercise(
         no_memory(),
     ],
     mistakes=[
-        (_scale_two_rows, "That scales two rows, and the block has 2 * vscale."),
-        (_scale_to_the_bottom, "The block ends after 2 * vscale rows, even if the matrix goes on."),
+        (_scale_two_rows, "That scales two rows, and the tile has 2 * vscale."),
+        (_scale_to_the_bottom, "The tile ends after 2 * vscale rows, even if the matrix goes on."),
     ],
     count=20,
     hints=[
-        "Loop over the rows of the block. Each is one masked load, a product and a masked store.",
+        "Loop over the rows of the tile. Each is one masked load, a product and a masked store.",
         "A row's mask has `columns - j` lanes on. `vector.create_mask` takes any number.",
         "For a row below the matrix, use `arith.select` to make that number 0. Or end the loop "
         "early, with `arith.minsi`.",
