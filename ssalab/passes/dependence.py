@@ -8,7 +8,7 @@ the store of trip i meets the load of a later trip i' if
 
     1 <= i < 8      1 <= i' < 8      i < i'      i = i' - 1
 
-That has solutions, so the loop *carries* a dependence. A value from inside the loop is two
+That has solutions, so the loop *carries* a dependence. A value that the trips change is two
 variables, one for each trip. Whatever is not affine is a variable that nothing constrains.
 """
 
@@ -19,6 +19,7 @@ from itertools import combinations_with_replacement, product
 
 from ssalab.dialects import affine, memref, scf
 from ssalab.dialects.arith import constant_value
+from ssalab.dialects.elementwise import Elementwise
 from ssalab.dialects.structured import Loop
 from ssalab.ir.affine import DIVISIONS, ONE, AffineExpr, AffineMap, Binary, Const, Dim, Symbol
 from ssalab.ir.core import Effect, Operation, Value
@@ -104,8 +105,21 @@ class _TwoTrips:
         self.at_least({None: divisor}, remainder, gap=1)
         return remainder if kind == "mod" else quotient
 
+    def _invariant(self, value: Value, depth: int = 4) -> Hashable | None:
+        """One name in both trips for a value that no trip changes, such as %row * %width."""
+        if not self.loop.contains(value):
+            return value
+        if (number := constant_value(value)) is not None:
+            return repr(number), value.type
+        if not depth or not isinstance(op := value.op, Elementwise | memref.Dim):
+            return None
+        operands = [self._invariant(operand, depth - 1) for operand in op.operands]
+        return None if None in operands else (op.name, value.type, repr(op.attributes), *operands)
+
     def _variable(self, value: Value, trip: int) -> Hashable:
-        variable = (value, trip if self.loop.contains(value) else 0)
+        variable = self._invariant(value)
+        if variable is None:
+            variable = value, trip
         if variable not in self.defined and len(self.defined) < MAX_DEFINITIONS:
             self.defined.add(variable)
             if isinstance(op := value.op, affine.Apply) and len(op.map.results) == 1:

@@ -267,3 +267,16 @@ def test_a_sum_by_fused_multiply_add_gets_lanes_only_if_it_may_round_differently
     for f in vectorised(module, "reassociate"):
         for x in map(numbers, LENGTHS):
             assert f(x, 5.0) == 5 + x @ x
+
+
+def test_a_flattened_subscript_carries_no_dependence():
+    trip = """%row = arith.muli %n, %n : index   %at = arith.addi %row, %i : index
+      %again = arith.muli %n, %n : index   %to = arith.addi %again, %i : index
+      %old = memref.load %y[%at] : memref<?xf32>   %v = memref.load %x[%i] : memref<?xf32>
+      %new = arith.addf %old, %v : f32   memref.store %new, %y[%to] : memref<?xf32>"""
+    for f in vectorised(mapping(trip)):
+        x, y = numbers(13), np.ones(13 * 14, np.float32)
+        f(x, y)
+        assert y.tolist() == [1] * 169 + (x + 1).tolist()
+    other_row = mapping(trip.replace("%again = arith.muli", "%again = arith.divui"))
+    assert "dependence" in ssalab.transform(other_row, "vectorize-loops").remarks[0].message
