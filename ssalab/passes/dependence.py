@@ -92,6 +92,9 @@ class _TwoTrips:
                     return symbols[position]
                 case Binary(kind, left, Const(divisor)) if kind in DIVISIONS and divisor > 0:
                     return self._division(kind, self._expression(left, dims, symbols), divisor)
+                case Binary(kind, left, right):  # such as i * n: equal parts give an equal value
+                    sides = (self._expression(side, dims, symbols) for side in (left, right))
+                    return {(kind, *(frozenset(side.items()) for side in sides)): 1}
             return {None if part == ONE else object(): 1}
 
         return combine(*((factor, term(part)) for part, factor in expr.linear_terms().items()))

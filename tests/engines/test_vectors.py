@@ -228,3 +228,49 @@ def test_random_programs(engine, vscale):
         assert program.interpreted(vscale=vscale).difference(found, program.inexact) is None, (
             program
         )
+
+
+@pytest.mark.parametrize("engine", [ssalab.jit, ssalab.sve])
+@pytest.mark.parametrize("opt_level", [1, 3])
+def test_a_masked_load_stays_in_front_of_a_store(engine, opt_level):
+    module = function(
+        "%m: memref<4xf32>, %n: index",
+        "vector<[4]xf32>",
+        """%c0 = arith.constant 0 : index
+        %zeros = arith.constant dense<0.0> : vector<[4]xf32>
+        %nines = arith.constant dense<9.0> : vector<[4]xf32>
+        %mask = vector.create_mask %n : vector<[4]xi1>
+        %old = vector.maskedload %m[%c0], %mask, %zeros
+            : memref<4xf32>, vector<[4]xi1>, vector<[4]xf32> into vector<[4]xf32>
+        vector.maskedstore %m[%c0], %mask, %zeros : memref<4xf32>, vector<[4]xi1>, vector<[4]xf32>
+        %r = arith.select %mask, %old, %nines : vector<[4]xi1>, vector<[4]xf32>
+        return %r : vector<[4]xf32>""",
+    )
+    m = np.float32([1, 2, 3, 4])
+    assert engine(module, opt_level=opt_level).f(m, 3).tolist() == [1, 2, 3, 9]
+    assert m.tolist() == [0, 0, 0, 4]
+
+
+def test_sve_holds_to_the_limit_of_lanes_at_each_vscale():
+    body = "%v = vector.broadcast %x : f32 to vector<[128]x[128]xf32>\nreturn"
+    f = ssalab.sve(function("%x: f32", "", body), vscale=2).f
+    with pytest.raises(ssalab.Error, match="262,144 lanes"):
+        f.at(4)
+
+
+def test_level_0_returns_an_i1_beside_a_vector_of_them():
+    """With AVX-512, LLVM's quick instruction selector ends the process on this."""
+    types = "tensor<?xi1>, tensor<1xi1>, i1, vector<2xi1>, index"
+    module = function(
+        "%a: tensor<?xi1>, %m: memref<i1>, %n: index",
+        types,
+        f"""%b = tensor.cast %a : tensor<?xi1> to tensor<1xi1>
+        %bit = memref.load %m[] : memref<i1>
+        %bits = arith.constant dense<[[[false, false], [true, true]]]> : vector<1x2x2xi1>
+        %init = arith.constant dense<[[true, false]]> : vector<1x2xi1>
+        %all = vector.multi_reduction <maxsi>, %bits, %init [1] : vector<1x2x2xi1> to vector<1x2xi1>
+        %flat = vector.shape_cast %all : vector<1x2xi1> to vector<2xi1>
+        return %a, %b, %bit, %flat, %n : {types}""",
+    )
+    results = ssalab.jit(module, opt_level=0).f(np.array([True]), np.array(True), 7)
+    assert [result.tolist() for result in results] == [[True], [True], True, [False, False], 7]

@@ -218,3 +218,19 @@ def test_max_nested():
         "func.func @f() { affine.for %i = 0 to 2 { affine.for %j = 0 to 2 {} } return }"
     )
     assert str(ssalab.transform(module, "affine-parallelize{max-nested=1}")).count("parallel") == 1
+
+
+def test_a_row_of_a_flattened_array_is_parallel_but_its_rows_may_overlap():
+    module = ssalab.parse("""func.func @f(%m: memref<?xf32>, %n: index) {
+      affine.for %i = 0 to 3 {
+        affine.for %j = 0 to 8 {
+          %x = affine.load %m[%i * symbol(%n) + %j] : memref<?xf32>
+          %y = arith.addf %x, %x : f32
+          affine.store %y, %m[%i * symbol(%n) + %j] : memref<?xf32>
+        }
+      }
+      return
+    }""")
+    after = str(ssalab.transform(module, PASS))
+    assert "affine.for %i" in after
+    assert "affine.parallel (%j)" in after

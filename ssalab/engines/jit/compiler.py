@@ -21,6 +21,8 @@ def _host() -> tuple[str, str, str]:
     """This machine's triple, processor and features."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
+    # Level 0's quick instruction selector ends the process on some i1 values, with AVX-512.
+    llvm.set_option("ssalab", "-fast-isel=false")
     return (
         llvm.get_process_triple(),
         llvm.get_host_cpu_name(),

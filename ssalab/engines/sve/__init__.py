@@ -21,6 +21,7 @@ from ssalab.engines.sve import compiler, library
 from ssalab.engines.sve.function import Compiled, EmulatedFunction, Machine, check_vscale
 from ssalab.ir.diagnostics import ArgumentError, UnsupportedError, commas
 from ssalab.passes.insert_checks import marks
+from ssalab.passes.vector_parts.survey import first_uses
 
 __all__ = ["assembly", "sve"]
 
@@ -62,7 +63,9 @@ def sve(
     labels = {function.sym_name: label for label, function in functions}
     locations = {image.symbols[label]: function.location for label, function in functions}
     is_checked = marks.CHECKED in lowered.attributes
-    compiled = Compiled(executable, image, is_checked, int(max_instructions), labels, locations)
+    compiled = Compiled(
+        executable, image, is_checked, int(max_instructions), labels, locations, first_uses(module)
+    )
     machine = Machine(compiled, int(vscale))
     return Program({name: EmulatedFunction(machine, e) for name, e in executable.entries.items()})
 

@@ -22,8 +22,10 @@ from ssalab.engines.sve.linker import Image
 from ssalab.engines.sve.memory import GAP, GuestMemory
 from ssalab.engines.sve.processor import BadAccess, Processor
 from ssalab.engines.sve.trace import Step, follow
+from ssalab.ir.core import Operation
 from ssalab.ir.diagnostics import ArgumentError, Location, RunError
-from ssalab.ir.types import FunctionType
+from ssalab.ir.types import FunctionType, VectorType
+from ssalab.passes.vector_parts.survey import require_lanes
 
 VSCALES = (1, 2, 4, 8, 16)
 STACK_FOR_CALLS = 2**26  # bytes, on top of what one call of every function needs
@@ -49,6 +51,7 @@ class Compiled:
     max_instructions: int
     labels: dict[str, str]  # of each function in the assembly, by its name
     locations: dict[int, Location]  # of each function in the source, by its address
+    vectors: dict[VectorType, Operation]  # the first use of each type
 
 
 @dataclass
@@ -66,6 +69,7 @@ class Machine:
     """A processor and its memory, which keep the program's globals from call to call."""
 
     def __init__(self, compiled: Compiled, vscale: int) -> None:
+        require_lanes(compiled.vectors, vscale)
         self.compiled, self.vscale = compiled, vscale
         self.processor = Processor(compiled.image, vscale)
         self.memory = GuestMemory(self.processor.cpu)

@@ -193,7 +193,10 @@ def load(op: vector.Load | vector.MaskedLoad, c: Converter) -> Value:
     if isinstance(op, vector.Load):
         return c.from_storage(c.load(address, type), element)
     operands = [address, c[op.mask], c.to_storage(c[op.pass_thru], element)]
-    return c.from_storage(c.intrinsic("masked.load", operands, type), element)
+    # LLVM 22 merges a select on the same mask into the load, and so moves the load down to it, even
+    # past a store. It does not look through a freeze.
+    lanes = c.emit("freeze", [c.intrinsic("masked.load", operands, type)], type)
+    return c.from_storage(lanes, element)
 
 
 @lowers("vector.store", "vector.maskedstore")
