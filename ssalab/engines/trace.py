@@ -32,7 +32,7 @@ class Step:
     defined: dict[Value, Any]  # its results, or the block's arguments
     depth: int  # how many calls are under way
     accesses: list[Access]
-    contents: dict[object, Any]  # by cell: the first elements of each buffer in `defined`
+    contents: dict[Any, Any]  # by cell: the first elements of each buffer in `defined`
 
 
 @dataclass
