@@ -16,8 +16,11 @@ from ssalab.views.highlight import highlighted
 
 # Mid-tones, which can be read on white and on black.
 COLOURS = ("#2f7bd9", "#c4620a", "#1f8a4c", "#a557d6", "#d6455d", "#12879b", "#8d7a14", "#787878")
-BLUE, ORANGE, GREEN, PURPLE, RED, TEAL, OLIVE, GREY = COLOURS
+BLUE, ORANGE, GREEN, PURPLE, RED, TEAL, _, GREY = COLOURS
 MONOSPACE = "font-family:Menlo,Consolas,monospace;font-size:12.5px;line-height:1.45"
+# A long line folds where the page ends, and what follows the fold is indented.
+FOLDING = "display:inline-block;white-space:pre-wrap;padding-left:10em;text-indent:-10em"
+UNFOLDED_CHARACTERS = 80
 CODE_LINES = 2_000
 LINE_CHARACTERS = 2_000
 CODE_CHARACTERS = 200_000
@@ -76,9 +79,9 @@ def marked_lines(lines: Sequence[tuple[str, str, str | None]], language: str = "
         if (room := room - len(line)) < 0:
             break
         shown = escape(margin) + highlighted(line, language)
-        html.append(
-            f'<span style="background-color:{tint(colour)}">{shown}</span>' if colour else shown
-        )
+        style = f"background-color:{tint(colour)};" if colour else ""
+        style += FOLDING if len(line) > UNFOLDED_CHARACTERS else ""
+        html.append(f'<span style="{style}">{shown}</span>' if style else shown)
         text.append((margin + line).rstrip())
     view = View(panel("\n".join(html)), "\n".join(text))
     return stack(view, *_cut_notice(len(lines), len(text), "lines"))
