@@ -103,6 +103,13 @@ def test_scalable_output_is_the_same_at_every_vscale(path, engine, vscales, chec
         check_output(path, path, "--engine", engine, "--vscale", vscale, context=f"at {vscale}")
 
 
+@pytest.mark.parametrize("path", SCALABLE)
+@pytest.mark.parametrize(("engine", "vscale"), [("jit", 2), ("jit", 3), ("jit", 16), ("sve", 4)])
+def test_scalable_code_runs_from_the_llvm_dialect(path, engine, vscale, check_output):
+    passes = "lower-affine,lower-vector-rank,convert-scf-to-cf,convert-to-llvm"
+    check_output(path, path, "-p", passes, "--engine", engine, "--vscale", vscale)
+
+
 @pytest.mark.parametrize("engine", ["interpreter", "jit"])
 @pytest.mark.parametrize("path", shared_files("cases/old/*.mlir"))
 def test_old_spellings_run_with_a_note(path, engine, check_output):

@@ -6,7 +6,8 @@
     vector<[3]x[4]xf32>     no                   no                  memref<?x?xf32>
 
 Arguments, results and iter_args change with everything else. A type that the strategy cannot
-lower stays as it is, with a remark, so that a later run with another strategy can take it.
+lower stays as it is, with a remark, so that a later run with another strategy can take it. The default,
+auto, unrolls the types that it can, and sends the others through memory.
 """
 
 from __future__ import annotations
@@ -43,21 +44,23 @@ def why_not(strategy: Strategy, type: VectorType) -> str:
     return ""
 
 
-def run(module: Module, remarks: Remarks, *, strategy: Strategy = "unroll") -> None:
-    chosen, sizes, room = set(), unrolled_sizes(module), limits.UNROLLED_OPERATIONS
+def run(module: Module, remarks: Remarks, *, strategy: Literal["auto", Strategy] = "auto") -> None:
+    layouts, sizes, room = {}, unrolled_sizes(module), limits.UNROLLED_OPERATIONS
+    first_choice = "unroll" if strategy == "auto" else strategy
     for type, op in first_uses(module).items():
         if type.rank < 2:
             continue
         size = 0 if strategy == "memory" else max(sizes[type], math.prod(type.shape[:-1]))
-        reason = why_not(strategy, type)
+        reason = why_not(first_choice, type)
         if not reason and size > room:
             reason = f"{type} stays: writing out its rows would go past the limit of "
             reason += f"{limits.UNROLLED_OPERATIONS:,} new operations"
-        if reason:
-            remarks.add(op, reason, "strategy=memory takes any shape")
-        else:
-            chosen.add(type)
+        if not reason:
+            layouts[type] = LAYOUTS[first_choice]
             room -= size
-    plan = Plan(lambda type: LAYOUTS[strategy] if type in chosen else Whole)
-    for op in split_vectors(module, plan):
+        elif strategy == "auto":
+            layouts[type] = InMemory
+        else:
+            remarks.add(op, reason, "strategy=memory takes any shape")
+    for op in split_vectors(module, Plan(lambda type: layouts.get(type, Whole))):
         remarks.add(op, f"{op.name} cannot take a vector in parts, so it keeps it whole")

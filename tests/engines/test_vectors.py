@@ -274,3 +274,30 @@ def test_level_0_returns_an_i1_beside_a_vector_of_them():
     )
     results = ssalab.jit(module, opt_level=0).f(np.array([True]), np.array(True), 7)
     assert [result.tolist() for result in results] == [[True], [True], True, [False, False], 7]
+
+
+@pytest.mark.parametrize("vscale", [1, 2, 3, 8])
+def test_scalable_slices_count_in_vscales_in_the_llvm_dialect_too(vscale):
+    module = ssalab.parse("""
+    func.func @swap_halves(%v: vector<[8]xi32>) -> vector<[8]xi32> {
+      %low = vector.scalable.extract %v[0] : vector<[4]xi32> from vector<[8]xi32>
+      %high = vector.scalable.extract %v[4] : vector<[4]xi32> from vector<[8]xi32>
+      %half = vector.scalable.insert %high, %v[0] : vector<[4]xi32> into vector<[8]xi32>
+      %both = vector.scalable.insert %low, %half[4] : vector<[4]xi32> into vector<[8]xi32>
+      return %both : vector<[8]xi32>
+    }""")
+    lowered = ssalab.parse(str(ssalab.transform(module, "convert-to-llvm")))
+    lanes = np.arange(8 * vscale, dtype=np.int32)
+    swapped = ssalab.jit(lowered, vscale=vscale).swap_halves(lanes)
+    assert swapped.tolist() == np.roll(lanes, 4 * vscale).tolist()
+
+
+def test_the_jit_refuses_an_sve_instruction():
+    module = ssalab.parse("""
+    llvm.func @count() -> i64 {
+      %all = llvm.mlir.constant(31 : i32) : i32
+      %n = llvm.call_intrinsic "llvm.aarch64.sve.cntb"(%all) : (i32) -> i64
+      llvm.return %n : i64
+    }""")
+    with pytest.raises(ssalab.UnsupportedError, match="for another processor"):
+        ssalab.jit(module)

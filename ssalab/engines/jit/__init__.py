@@ -13,7 +13,6 @@ from ssalab.engines.native.translation import translate
 from ssalab.engines.program import Program
 from ssalab.ir.collector import collector_paused
 from ssalab.ir.diagnostics import ArgumentError, UnsupportedError
-from ssalab.ir.types import Type, VectorType
 
 __all__ = ["assembly", "jit", "llvm_ir"]
 
@@ -67,25 +66,13 @@ def _check_options(**options: object) -> None:
             raise ArgumentError(f"{name} is {wanted}, not {value!r:.40}")
 
 
-def _is_scalable(type: Type) -> bool:
-    if isinstance(type, llvm.ArrayType | llvm.StructType):
-        return any(
-            map(_is_scalable, [type.item] if isinstance(type, llvm.ArrayType) else type.fields)
-        )
-    return isinstance(type, VectorType) and any(type.scalable)
-
-
 def _for_host(module: Module, checked: bool, threads: int, vscale: int) -> Module:
-    """Lowered, and with nothing left in it that would make LLVM end the process."""
+    """Lowered, and without another processor's instructions, on which LLVM ends the process."""
     lowered = lower(module, checked=checked, threads=threads, vscale=vscale)
-    was_llvm = any(isinstance(op, llvm.Func | llvm.Instruction) for op in module.walk())
-    for op in lowered.walk() if was_llvm else ():
-        values = [*op.results, *(v for r in op.regions for b in r.blocks for v in b.arguments)]
-        asks_vscale = "vscale" in op.name + str(op.attributes.get("intrin"))
-        if asks_vscale or any(_is_scalable(value.type) for value in values):
-            message = "the JIT cannot run scalable vectors that are in the llvm dialect already"
-            advice = "give it the module from before convert-to-llvm, or use ssalab.sve"
-            raise UnsupportedError(message, op.location, help=advice)
-        if op.name.startswith("nvvm."):
-            raise UnsupportedError(f"the JIT cannot run {op.name}, which is for a GPU", op.location)
+    for op in module.walk():
+        name = op.intrin if isinstance(op, llvm.CallIntrinsic) else op.name
+        if name.startswith(("nvvm.", "llvm.nvvm.", "llvm.aarch64.sve.")):
+            raise UnsupportedError(
+                f"the JIT cannot run {name}, which is for another processor", op.location
+            )
     return lowered

@@ -13,6 +13,7 @@ from __future__ import annotations
 import math
 
 from ssalab.dialects import llvm, scf
+from ssalab.dialects.builtin import Module
 from ssalab.engines.lowering import vector_calls
 from ssalab.engines.lowering.job import Job
 from ssalab.ir.diagnostics import UnsupportedError
@@ -30,7 +31,10 @@ ONE_BIT = VectorType((1,), i1)  # With AVX-512, LLVM 22 dies on a call that pass
 def before_checks(job: Job) -> None:
     """Refuse what no lowering can save."""
     require_lanes(first_uses(job.module), job.vscale or 1)
-    for op in job.module.body.ops:
+
+
+def _refuse_miscompiled_calls(module: Module) -> None:
+    for op in module.body.ops:
         if isinstance(op, llvm.Func) and (type := _miscompiled_in(op.function_type)):
             raise UnsupportedError(
                 f"an llvm.func that passes {type} in this way is outside ssalab",
@@ -60,6 +64,7 @@ def after_checks(job: Job) -> None:
     module = job.module
     if job.vscale is not None:
         fix_vscale(module, job.vscale)
+    _refuse_miscompiled_calls(module)
     if not (types := first_uses(module)):
         return
     if any(_is_split(result.type) for op in module.find(scf.Parallel) for result in op.results):

@@ -307,6 +307,7 @@ STAGES = [  # pipeline text, from which random pipelines are put together
     "lower-vector-multi-reduction",
     "convert-vector-to-scf",
     "convert-vector-to-scf{full-unroll}",
+    "lower-vector-rank",
     *(f"lower-vector-rank{{strategy={name}}}" for name in ("unroll", "flatten", "memory")),
     "vectorize-loops",
     "vectorize-loops{width=4 scalable interleave=2}",

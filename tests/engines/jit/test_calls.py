@@ -273,7 +273,6 @@ def test_a_function_may_have_any_name(checked):
         """memref.global "private" @environ : memref<i64>
         func.func @f() -> memref<i64> { %g = memref.get_global @environ : memref<i64>
         return %g : memref<i64> }""",
-        "llvm.func @f(%x: vector<[4]xf32>) { llvm.return }",
         "llvm.func @f(%x: i8) -> i32 { %y = llvm.trunc %x : i8 to i32\nllvm.return %y : i32 }",
         'llvm.func @f() { llvm.call_intrinsic "llvm.nothing"() : () -> ()\nllvm.return }',
     ],
