@@ -17,7 +17,7 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import Any, ClassVar, Self
 
-from ssalab.dialects.kinds import ANY, Kind
+from ssalab.dialects.kinds import ANY, ANY_MEMREF, MEMREF, Kind
 from ssalab.dialects.machine import Machine
 from ssalab.dialects.operands import MixedOperands, OperandGroup, Operands
 from ssalab.dialects.properties import Integers, Property
@@ -26,7 +26,7 @@ from ssalab.ir import mistakes
 from ssalab.ir.attributes import Attribute, attribute_text, dictionary_text
 from ssalab.ir.core import OPERATIONS, Block, Effect, Operation, Region, Value, types_of
 from ssalab.ir.diagnostics import NOWHERE, Location, VerifyError, commas, count
-from ssalab.ir.types import NOT_YET_KNOWN, MemRefType, Type, i32
+from ssalab.ir.types import NOT_YET_KNOWN, MemRefType, TensorType, Type, i32
 from ssalab.syntax.parser import Parser
 from ssalab.syntax.printer import Printer, to_text
 
@@ -207,6 +207,8 @@ class Op(Operation):
 
     def advice_for(self, value: Value, kind: Kind) -> str:
         """How to repair an operand that is not of the `kind` that it should be."""
+        if isinstance(value.type, TensorType) and kind in (MEMREF, ANY_MEMREF):
+            return mistakes.TENSOR_IS_NOT_MEMORY
         if kind.only is None and not isinstance(value.type, MemRefType):
             return ""
         return mistakes.conversion_advice(value, kind.only or value.type.element)
@@ -238,14 +240,17 @@ class Op(Operation):
             place = f" in position {position}" if len(types) > 1 else ""
             self.require_type(value, type, f"{receiver} {type}{place}")
 
-    def require_arguments(self, region: Region, types: Sequence[Type], role: str = "body") -> None:
+    def require_arguments(
+        self, region: Region, types: Sequence[Type], role: str = "body", help: str = ""
+    ) -> None:
         """Fail unless `region` starts with a block that takes `types`."""
         if not region.blocks:
             raise self.error(f"the {role} of {self.name} is empty, and needs a block")
         found = types_of(region.blocks[0].arguments)
         if found != list(types):
             wanted = f"the arguments ({commas(types)})" if types else "no arguments"
-            raise self.error(f"the {role} of {self.name} must take {wanted}, not ({commas(found)})")
+            message = f"the {role} of {self.name} must take {wanted}, not ({commas(found)})"
+            raise self.error(message, help=help)
 
     def effects(self) -> list[tuple[Effect, Value | None]]:
         return [

@@ -10,9 +10,17 @@ from ssalab.dialects.properties import Instance
 from ssalab.ir.attributes import SymbolRef
 from ssalab.ir.collector import collector_paused
 from ssalab.ir.core import Block, Operation, Region
-from ssalab.ir.diagnostics import ArgumentError, Diagnostic, Source, commas, did_you_mean
+from ssalab.ir.diagnostics import (
+    ArgumentError,
+    Diagnostic,
+    Error,
+    Source,
+    commas,
+    did_you_mean,
+)
 from ssalab.ir.verifier import symbol_table, verify
 from ssalab.syntax.parser import Parser
+from ssalab.syntax.pasted import blame_the_paste
 from ssalab.syntax.printer import Printer, to_text
 
 FRAGMENT_ADVICE = (
@@ -99,7 +107,10 @@ def parse(text: str, filename: str = "<input>", first_line: int = 1) -> Module:
         raise ArgumentError(f"parse takes MLIR text as a str, not a {type(text).__name__}")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     parser = Parser(Source(filename, text, first_line))
-    region = parser.top_level()
+    try:
+        region = parser.top_level()
+    except Error as error:
+        raise blame_the_paste(error) from None
     match region.blocks[0].ops:
         case [Module() as module]:
             module.detach()

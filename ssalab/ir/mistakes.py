@@ -7,6 +7,11 @@ from ssalab.ir.diagnostics import VerifyError
 from ssalab.ir.dominance import path_avoiding
 from ssalab.ir.types import FloatType, IntegerType, Type, i1, index
 
+TENSOR_IS_NOT_MEMORY = (
+    "a tensor is a value, not memory. tensor.extract reads an element, and\n"
+    "%new = tensor.insert %x into %old[%i] makes a new tensor with one changed"
+)
+
 
 def name_of(value: Value, fallback: str) -> str:
     """How to spell `value` in a suggested line of code."""
@@ -85,6 +90,15 @@ def used_too_early(user: Operation, value: Value) -> VerifyError:
         help="move the definition above this line",
         at=value,
     )
+
+
+def defined_twice(name: str, first: Operation, second: Operation) -> VerifyError:
+    advice = "give one of them another name"
+    if "// -----" in second.location.source.text[first.location.end : second.location.start]:
+        advice = "a // ----- line stands between them, so this text holds several programs.\n"
+        advice += "Keep one, or read each by itself with ssalab opt --split-input-file"
+    note = f"its first definition is on line {first.location.line}"
+    return second.error(f"@{name} is defined twice", note, advice)
 
 
 def missing_terminator(parent: Operation, block: Block) -> VerifyError:

@@ -28,11 +28,7 @@ def symbol_table(module: Operation) -> dict[str, Operation]:
     for op in module.body.ops:
         name = op.attributes.get("sym_name")
         if isinstance(name, str) and symbols.setdefault(name, op) is not op:
-            raise op.error(
-                f"@{name} is defined twice",
-                note=f"its first definition is on line {symbols[name].location.line}",
-                help="give one of them another name",
-            )
+            raise mistakes.defined_twice(name, symbols[name], op)
     return symbols
 
 

@@ -6,8 +6,8 @@
     vector<[3]x[4]xf32>     no                   no                  memref<?x?xf32>
 
 Arguments, results and iter_args change with everything else. A type that the strategy cannot
-lower stays as it is, with a remark, so that a later run with another strategy can take it. The default,
-auto, unrolls the types that it can, and sends the others through memory.
+lower stays as it is, with a remark, so that a later run with another strategy can take it. The
+default, auto, unrolls the types that it can, and sends the others through memory.
 """
 
 from __future__ import annotations

@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from ssalab.ir import limits
 from ssalab.ir.diagnostics import Diagnostic, Location, ParseError, Source, UnsupportedError
+from ssalab.syntax.pasted import STRAYS
 
 T = TypeVar("T")
 
@@ -30,24 +31,6 @@ _TOKEN = re.compile(
 _ESCAPE = re.compile(rb"\\([0-9a-fA-F]{2}|.)")
 _ESCAPED = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 _CLOSING = {"(": ")", "[": "]", "{": "}", "<": ">"}
-
-# Characters that an editor or a post left behind: what each is, and what to do about it.
-_STRAYS = {
-    **dict.fromkeys("\u201c\u201d\u201e\u2018\u2019", ("a curly quote", 'type a straight "')),
-    **dict.fromkeys("\u2013\u2014\u2212", ("a typographic dash", "type a plain -")),
-    **dict.fromkeys(["...", "\u2026"], ("an ellipsis", "write the code that it stands for")),
-    "\u2192": ("a typographic arrow", "type ->"),
-    "\u00d7": ("a multiplication sign", "type the letter x"),
-    "'": ("a single quote", 'MLIR strings use "'),
-    '"': ("a string that is never closed", 'end it with " on the same line'),
-    "\x1b": ("a terminal's colour code", "copy the text again, without its colours"),
-    "`": ("a Markdown backtick", "remove it"),
-    ";": ("a semicolon", "remove it: an operation needs nothing after it"),
-    "#": ("a #", "comments start with //"),
-    "/": ("a /", "comments start with //, and affine division is floordiv"),
-    "%": ("a % without a name", "a name is ASCII letters, digits and _; a remainder is mod"),
-    "\ufffd": ("bytes that are not UTF-8", "the file may be UTF-16: save it as UTF-8"),
-}
 
 
 class Lexer:
@@ -196,8 +179,8 @@ class Lexer:
         return UnsupportedError(f"{what} is outside ssalab", at or self.here, help=help)
 
     def expected(self, what: str, help: str = "") -> ParseError:
-        if self.token in _STRAYS:
-            found, help = _STRAYS[self.token]
+        if self.token in STRAYS:
+            found, help = STRAYS[self.token]
             return self.error(f"expected {what}, but found {found}", help=help)
         found = f"'{self.token[:40]}'" if self.token else "the end of the text"
         if not self.token.isascii() and len(self.token) == 1:

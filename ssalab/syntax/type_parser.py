@@ -119,6 +119,11 @@ class TypeParser(Lexer):
             return self.unsupported(f"the type {token}", advice)
         if token[:1] == "!" and len(token) > 1:
             return self.error(f"the type alias {token} is not defined above")
+        if token == "vscale":
+            advice = (
+                "MLIR puts a scalable size in brackets: <vscale x 4 x float> is vector<[4]xf32>"
+            )
+            return self.expected("a type", advice)
         if token in _FROM_OTHER_LANGUAGES:
             return self.expected("a type", f"MLIR calls it {_FROM_OTHER_LANGUAGES[token]}")
         names = ["memref", "tensor", "vector", "index", "f16", "f32", "f64", "i32", "i64"]

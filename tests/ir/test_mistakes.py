@@ -13,6 +13,15 @@ MISTAKES = {
     "assign to an iter_arg": (f"{CARRYING}\n%acc = arith.negf %acc : f32 // here\n}}", "yield it"),
     "assign in an if": ("scf.if %c {\n%x = arith.negf %x : f32 // here\n}", "scf.if a result"),
     "own definition": ("%y = arith.negf %y : f32 // here", "its own definition"),
+    "store into a tensor": (
+        "%t = tensor.empty() : tensor<4xf32>\nmemref.store %x, %t[%n] : tensor<4xf32> // here",
+        "tensor.insert",
+    ),
+    "an index only for the dynamic size": (
+        "%t = tensor.generate %n { // here\n^bb0(%i: index):\ntensor.yield %x : f32\n"
+        "} : tensor<?x3xf32>",
+        "every dimension",
+    ),
     "copy a value": ("%y = %x // here", "cannot be copied"),
     "bare number": ("%y = arith.addf %x, 1.0 : f32 // here", "arith.constant 1.0 : f32"),
     "number as a bound": ("scf.for %i = 0 to %n step %n { // here\n}", "arith.constant"),

@@ -45,6 +45,15 @@ def test_harmless_differences_change_nothing(text):
         ("\x1b[1m" + CLEAN, 1, "colour code"),
         ("# a comment\n" + CLEAN, 1, "//"),
         (CLEAN.rstrip("}\n"), 4, "must close"),
+        ("%%mlir two\n" + CLEAN, 1, "notebook cell"),
+        ("$ mlir-opt two.mlir\n" + CLEAN, 1, "shell command"),
+        (CLEAN + "two.mlir:2:3: error: unknown\n", 6, "a tool's message"),
+        ("".join(f"{n} | {line}" for n, line in enumerate(CLEAN.splitlines(True))), 1, "numbered"),
+        (CLEAN.replace("  return", "+ return"), 4, "diff"),
+        (CLEAN.replace("->", "-&gt;"), 1, "HTML"),
+        ("define i32 @main() {\n  ret i32 2\n}", 1, "LLVM IR"),
+        (CLEAN.replace("-> i32", "-> vector<vscale x 4 x i32>"), 1, "vector<[4]x"),
+        (f"{CLEAN}// -----\n{CLEAN}", 7, "--split-input-file"),
     ],
 )
 def test_a_stray_is_named_as_the_cause(text, line, cause):

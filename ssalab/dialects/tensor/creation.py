@@ -147,7 +147,9 @@ class Generate(Sized):
 
     def verify(self) -> None:
         super().verify()
-        self.require_arguments(self.regions[0], [index] * self.result.type.rank)
+        advice = "the body gets the position of one element: an index for every dimension,\n"
+        advice += "whether its size is ? or a number"
+        self.require_arguments(self.regions[0], [index] * self.result.type.rank, help=advice)
 
     def verify_exit(self, terminator: Operation) -> None:
         assert isinstance(terminator, Op)
