@@ -36,7 +36,8 @@ class Prediction(Specification):
         if wanted in map(seal, _readings(given)):
             return [Finding("Prediction", True, f"Yes, it is {shown(answer)}.")]
         explanations = [text for wrong, text in self.mistakes if plain(wrong) == given]
-        reminder = f"The answer is {self.form}." if self.form else ""
+        reminder = "Work through it again, or open a hint."
+        reminder += f" (Write it as {self.form}.)" if self.form else ""
         advice = next(iter(explanations), _how_near(given, truth) or reminder)
         return [Finding("Prediction", False, f"It is not {shown(answer)}. {advice}".rstrip())]
 

@@ -239,4 +239,4 @@ def _text(argument: Any) -> str:
 
 def _parameter_names(function: Callable[..., Any], number: int) -> list[str]:
     names = list(inspect.signature(function).parameters) if inspect.isfunction(function) else []
-    return [f"for {name} =" for name in names] if len(names) == number else ["for"] * number
+    return [f"the input {name}" for name in names] if len(names) == number else ["input"] * number

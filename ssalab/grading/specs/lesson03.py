@@ -95,13 +95,25 @@ fewer_loads = Exercise(
     ],
 )
 
+
+def _in_sequence(numbers: Array) -> Array:
+    return np.cumsum(numbers, axis=-1)[..., -1]
+
+
 squares = Exercise(
-    inputs=[arrays(f32, 3, 20)],
-    expect=lambda m: (m * m).sum(),
+    inputs=[arrays(f32, 3, 20, values=[0.0, 1.0, -2.0, 3.0, 4096.0])],  # The total has to round.
+    expect=lambda m: _in_sequence((m * m).ravel()),
     returns="f32",
     rules=[no_stores(), no_memory(), cost("loads", 60)],
     mistakes=[
-        (lambda m: m[-1] @ m[-1], "That is the last row alone. Where does a row start from?")
+        (
+            lambda m: _in_sequence(m[-1] ** 2),
+            "That is the last row alone. Where does a row start from?",
+        ),
+        (
+            lambda m: _in_sequence(_in_sequence(m * m)),
+            "Summing each row from zero rounds differently. Pass the total into the inner loop.",
+        ),
     ],
     hints=[
         "Both loops carry the total: `%r = affine.for ... iter_args(%t = %init) -> (f32)`.",
@@ -210,7 +222,9 @@ _PAST_OTHERS = _function(
     [
         *_store("%a[%i]"),
         "%other = memref.load %b[%j] : memref<2xi32>",
-        "%twice = arith.addi %other, %other : i32",
+        "%is_less = arith.cmpi slt, %other, %x : i32",
+        "%least = arith.select %is_less, %other, %x : i32",
+        "%twice = arith.addi %least, %least : i32",
         *_load("%a[%i]"),
         "vector.print %twice : i32",
     ]

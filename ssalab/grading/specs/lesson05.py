@@ -109,6 +109,7 @@ _ABSORBING = ("2048.0", "-2048.0")
 regroup = PassExercise(
     examples=[
         _chain("i32", ("3", "4")),
+        _chain("i8", ("-100", "-100")),
         _chain("i64", ("-7", "2")),
         _chain("f32", ("0.5", "2.0"), ("reassoc", "reassoc")),
         _chain("f64", ("8.0", "-0.25"), ("fast", "reassoc, nnan")),

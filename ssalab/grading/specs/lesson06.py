@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ssalab.dialects import linalg
 from ssalab.dialects.builtin import Module, parse
 from ssalab.dialects.lazy import Array
 from ssalab.grading import (
@@ -17,9 +18,25 @@ from ssalab.grading import (
     tensors,
     uses,
 )
+from ssalab.ir.affine import Dim
 from ssalab.ir.types import f32
 
 NO_LOOPS = no_ops("scf.*", "affine.for", "cf.*", "memref.*", advice="Let linalg make the loops.")
+
+
+def _loops_are_labelled(module: Module) -> str | None:
+    """A wrong label changes nothing in a sequential run, so no input could show it."""
+    for generic in module.find(linalg.Generic):
+        kept = {result for map in generic.maps[len(generic.inputs) :] for result in map.results}
+        for loop, label in enumerate(generic.iterators):
+            fact, right = ("keeps", "parallel") if Dim(loop) in kept else ("ignores", "reduction")
+            if label != right:
+                where = f"On line {generic.location.line}, the result's map {fact} index {loop}"
+                return f'{where}, counting from 0. So that loop is `"{right}"`, not `"{label}"`.'
+    return None
+
+
+LABELS = rule(_loops_are_labelled)
 
 shared_init = Prediction(
     "65455ec3c0e3e7b7",
@@ -38,7 +55,7 @@ column_max = Exercise(
     inputs=[tensors(f32, "m", "n")],
     expect=lambda m: m.max(axis=0, initial=-np.inf),
     returns="tensor<?xf32>",
-    rules=[NO_LOOPS],
+    rules=[NO_LOOPS, LABELS],
     mistakes=[(lambda m: m.max(axis=0, initial=0), "Zero is not the smallest float.")],
     hints=[
         "The body reads `%best`. What is in it on the first trip?",
@@ -51,7 +68,7 @@ distances = Exercise(
     inputs=[tensors(f32, sizes("p", 0, 4), sizes("d", 0, 3)), tensors(f32, sizes("q", 0, 4), "d")],
     expect=lambda a, b: ((a[:, None, :] - b[None, :, :]) ** 2).sum(axis=2),
     returns="tensor<?x?xf32>",
-    rules=[uses("linalg.generic"), NO_LOOPS],
+    rules=[uses("linalg.generic"), NO_LOOPS, LABELS],
     mistakes=[(lambda a, b: a @ b.T, "That multiplies the coordinates. Square their difference.")],
     hints=[
         "There are three loops: over the points of `%a`, those of `%b`, and the coordinates.",
@@ -64,7 +81,7 @@ distances = Exercise(
 
 def _softmax(x: Array) -> Any:
     """With logarithms, which is another way to keep clear of overflow."""
-    return np.exp(x - np.logaddexp.reduce(x.astype(np.float64)))
+    return np.exp(x - np.logaddexp.reduce(x.astype(np.float64))).astype(np.float32)
 
 
 stable_softmax = Exercise(
@@ -72,7 +89,7 @@ stable_softmax = Exercise(
     expect=_softmax,
     tolerance=1e-5,
     returns="tensor<?xf32>",
-    rules=[uses("math.exp", "linalg.exp"), NO_LOOPS],
+    rules=[uses("math.exp", "linalg.exp"), NO_LOOPS, LABELS],
     hints=[
         "Four steps: the maximum, `exp(x - maximum)`, the sum of those, and the division.",
         "A reduction to one number has a `tensor<f32>` as `outs`, with the map `(i) -> ()`.",

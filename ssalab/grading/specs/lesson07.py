@@ -79,7 +79,8 @@ strides = Exercise(
     rules=[uses("tensor.generate"), no_memory(), NO_INSERTS],
     mistakes=[(lambda t: np.array(t.shape, np.int64), "Those are the extents.")],
     hints=[
-        "The result has one element for each dimension, so its size is `tensor.rank`.",
+        "The result has one element for each dimension, so its size is `tensor.rank`. An input "
+        "shown as `[]` has one dimension, of size 0.",
         "One run of the body cannot see another's result. Let each work out its own product.",
         "A body may hold a loop: from `%axis + 1` to the rank, with a product that starts at 1.",
     ],

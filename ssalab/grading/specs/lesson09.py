@@ -70,7 +70,8 @@ tiled = Exercise(
     mistakes=[(lambda xs, floor, size: xs.clip(0).max(initial=floor), "Is 0 an identity here?")],
     hints=[
         "A tile ends at `%start + %size` or at `%n`, whichever is less: `arith.minsi`.",
-        "Start from the identity of a maximum, `0xFF800000`, or from the tile's first element.",
+        "Start from the identity of a maximum, `0xFF800000`. Or start from the tile's first "
+        "element, and loop over the rest.",
     ],
 )
 

@@ -72,7 +72,7 @@ column_sums = Exercise(
     count=10,
     hints=[
         "No fixed number of `vector.extract`s is right. Loop over the rows, up to `2 * vscale`.",
-        "`vector.extract %block[%i]` takes a position that is computed at run time.",
+        "`vector.extract %tile[%i]` takes a position that is computed at run time.",
         "Carry a `vector<[4]xf32>` in `iter_args`, starting from `dense<0.0>`.",
     ],
 )
@@ -91,7 +91,7 @@ def _not_a_row(module: Module) -> str | None:
     return None
 
 
-def _scale_block(m: Any, i: int, j: int, factor: float, vscale: int) -> None:
+def _scale_tile(m: Any, i: int, j: int, factor: float, vscale: int) -> None:
     m[i : i + 2 * vscale, j : j + 4 * vscale] *= factor
 
 
@@ -108,14 +108,14 @@ def _corner(axis: int) -> Any:
     return custom(index, lambda integer, m, *_: min(integer(0, 3), m.shape[axis]))
 
 
-scale_block = Exercise(
+scale_tile = Exercise(
     inputs=[
         arrays(f32, "m", lambda m: 2 * m + 1),
         _corner(0),
         _corner(1),
         scalars(f32, values=[2.0, -0.5, 3.0]),
     ],
-    expect=_scale_block,
+    expect=_scale_tile,
     returns="",
     settings=VSCALES,
     rules=[

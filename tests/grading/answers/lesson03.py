@@ -65,6 +65,14 @@ def squares_by(start, finish):
     return build
 
 
+def squares_in_one_loop(b):
+    with b.function("f", [memref(3, 20, f32)]) as (m,):
+        with b.for_(0, 60, iter_args=[b.constant(0.0, f32)]) as loop:
+            item = b.load(m, [b.divui(loop.index, 20), b.remui(loop.index, 20)])
+            b.yield_(b.addf(b.mulf(item, item), loop.iter_args[0]))
+        b.return_(loop.result)
+
+
 def squares_in_a_cell(b):
     with b.function("f", [memref(3, 20, f32)]) as (m,):
         cell = b.alloca(memref(f32))
@@ -83,9 +91,13 @@ def promoted_by_ssalab(b):
 squares = Answers(
     right=[
         squares_by(lambda zero, total: total, lambda b, total, row: row),
-        squares_by(lambda zero, total: zero, lambda b, total, row: b.addf(total, row)),
+        squares_in_one_loop,
     ],
     wrong=[
+        (
+            squares_by(lambda zero, total: zero, lambda b, total, row: b.addf(total, row)),
+            "rounds differently",
+        ),
         (squares_by(lambda zero, total: zero, lambda b, total, row: row), "last row alone"),
         (squares_in_a_cell, "still stores to"),
         (promoted_by_ssalab, "ssalab's own promote-accumulators"),

@@ -55,6 +55,8 @@ distances = Answers(
     wrong=[
         (changed(DISTANCES, "fma %d, %d", "fma %x, %y"), "Square their difference"),
         (changed(DISTANCES, "%d, %d, %acc", "%d, %d, %zero"), "you return"),
+        (changed(DISTANCES, '["reduction"', '["parallel"'), "ignores index 0"),
+        (changed(DISTANCES, '"parallel"]', '"reduction"]'), "keeps index 2"),
         (changed(DISTANCES, "-> (j, k)", "-> (k, j)"), "do not agree"),
     ],
     hard_coded=changed(DISTANCES, "return %r", "return %init"),

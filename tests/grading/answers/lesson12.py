@@ -78,7 +78,7 @@ func.func @f(%m: memref<?x?xf32>, %i: index, %j: index, %factor: f32) {
 }
 """
 MASK_TIMES = "%bit = arith.index_castui %inside : i1 to index\n%count = arith.muli %bit, %left"
-scale_block = Answers(
+scale_tile = Answers(
     right=[BLOCK, changed(BLOCK, "%count = arith.select %inside, %left, %c0", MASK_TIMES)],
     wrong=[
         (changed(BLOCK, "arith.addi %vscale, %vscale", "arith.constant 2"), "scales two rows"),
