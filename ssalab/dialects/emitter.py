@@ -82,7 +82,7 @@ class Emitter:
             return given
         if not isinstance(given, Real):
             is_op = isinstance(given, Operation)
-            advice = "use its .result, or a loop's .index or .iter_args" if is_op else ""
+            advice = "use its .result or one of its .operands, or a loop's .index" if is_op else ""
             raise self.error(f"expected a value or a number, not {given!r:.60}", advice)
         constant = self.constant(given, type)
         constant.name = None  # The name on this line of Python is for the outer call's result.
@@ -173,6 +173,10 @@ class Emitter:
     def store(
         self, value: ValueLike, buffer: Value, indices: Sequence[ValueLike] | ValueLike = ()
     ) -> None:
+        if isinstance(value, Value) and isinstance(value.type, MemRefType):
+            raise self.error(
+                "a memref cannot be stored", "the number comes first: b.store(x, cell)"
+            )
         stored = self.value(value, self.value(buffer).type.element)
         self.make(memref.Store, stored, buffer, self._indices(indices))
 
@@ -206,7 +210,8 @@ class Emitter:
 
     def _carried(self, inits: Sequence[Value]) -> list[Value]:
         if not isinstance(inits, Sequence) or not all(isinstance(init, Value) for init in inits):
-            raise self.error("a loop starts from a list of values, such as [b.constant(0.0, f32)]")
+            advice = "a plain number has no type, so make it a value: [b.constant(0.0, f64)]"
+            raise self.error("a loop starts from a list of values", advice)
         return list(inits)
 
     def if_(self, condition: Value) -> Opened[scf.If]:

@@ -162,11 +162,15 @@ class Conditional(Structured):
         if self.regions[1].blocks:
             self.require_arguments(self.regions[1], [], "else region")
         elif self.results:
+            otherwise = (
+                f"else {{ {self.yield_name} %unchanged : {commas(types_of(self.results))} }}"
+            )
+            if self.location.source.is_python:
+                otherwise = "`with b.else_():`, and end it with b.yield_(unchanged)"
             raise self.error(
                 f"this {self.name} has a result, so it needs an else",
                 note="the result must have a value even when the condition is false",
-                help=f"add else {{ {self.yield_name} %unchanged : "
-                f"{commas(types_of(self.results))} }}",
+                help=f"add {otherwise}",
             )
 
     def verify_exit(self, terminator: Operation) -> None:

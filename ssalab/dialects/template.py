@@ -125,14 +125,17 @@ class Template:
         return text
 
     def example(self) -> str:
-        """The required parts, for an error message: %memref[%indices] : TYPE"""
+        """The main parts, for an error message: %memref[%indices] : TYPE"""
 
         def sketch(piece: Piece) -> str:
             if isinstance(piece, OperandGroup | Property):
                 return piece.name.upper() if isinstance(piece, Property) else f"%{piece.name}"
             if isinstance(piece, str):
                 return "" if piece == "attr-dict" else piece
-            return "TYPE" if isinstance(piece, TypeOf) else ""
+            if isinstance(piece, TypeOf):
+                return "TYPE"
+            has_values = any(isinstance(part, TypeOf) for part in piece)  # such as a yield's
+            return "".join(map(sketch, piece)) if has_values else ""
 
         return "".join(map(sketch, self.pieces))
 

@@ -36,10 +36,14 @@ def out_of_scope(user: Operation, value: Value) -> VerifyError:
             at=value,
         )
     if not left:
+        advice = f"define it before the {holder.name}, or again in this region"
+        if holder.name == "scf.while":
+            advice = "values cross between its regions through scf.condition and scf.yield.\n"
+            advice += "Pass it there, and use this region's argument"
         return user.error(
             f"{value} is used in one region of the {holder.name}, but defined in another",
             note=f"{where}, and a value ends with its region",
-            help=f"define it before the {holder.name}, or again in this region",
+            help=advice,
             at=value,
         )
     note = f"{where}, and a value ends with its region"
@@ -134,6 +138,8 @@ def conversion_advice(value: Value, wanted: Type) -> str:
     container = type(value.type).__name__.removesuffix("Type").lower()
     if container == "memref" and wanted is have:
         return f"a memref is a place, not a number: read it with memref.load {name}[...]"
+    if container == "tensor" and wanted is have:
+        return f"a tensor is not a number, even with one element: use tensor.extract {name}[...]"
     if value.type.with_element(want) != wanted:
         castable = type(value.type) is type(wanted) and container != "vector" and have is want
         return f"if they can agree at run time, convert with {container}.cast" if castable else ""

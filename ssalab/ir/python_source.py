@@ -17,7 +17,7 @@ def caller_location() -> Location:
     """The call that is being made by the innermost code outside the compiler."""
     frame = inspect.currentframe()
     while frame and frame.f_globals.get("__name__", "").startswith(
-        ("ssalab.ir", "ssalab.dialects")
+        ("ssalab.ir", "ssalab.dialects", "ssalab.passes.rewrite")
     ):
         frame = frame.f_back
     if frame is None:

@@ -15,9 +15,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from ssalab.dialects.emitter import Emitter, ValueLike
+from ssalab.ir.attributes import Number
 from ssalab.ir.core import OPERATIONS, Block, Operation, SomeOp, Value
 from ssalab.ir.diagnostics import PassError, count, did_you_mean
 from ssalab.ir.python_source import caller_location
+from ssalab.ir.types import IntegerType, Type
 from ssalab.passes.effects import is_dead
 from ssalab.passes.remarks import Remarks
 
@@ -39,6 +41,12 @@ class Rewriter(Emitter):
     def insert(self, op: SomeOp) -> SomeOp:
         self.worklist[op] = None
         return super().insert(op)
+
+    def constant(self, number: float, type: Type | None = None) -> Value:
+        """An integer wraps around as in the program, so a pattern can fold with Python's `+`."""
+        if isinstance(type, IntegerType) and isinstance(number, int):
+            number = Number.of(number, type).value
+        return super().constant(number, type)
 
     def changed(self, op: Operation) -> None:
         """Say that `op` was changed in place, so that it and its users are looked at again."""

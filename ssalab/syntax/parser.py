@@ -129,6 +129,9 @@ class Parser(AttributeParser):
             if not op.results and op.name.endswith((".for", ".if")):
                 advice = "a loop has one result for each of its iter_args, and an if has the types"
                 advice += "\nlisted after its arrow, as in -> (f32)"
+            elif not op.results and op.name.startswith("linalg."):
+                advice = "on tensors, end it with the result's type: -> tensor<...>.\n"
+                advice += f"On memrefs there is no result, so remove {first} ="
             elif len(op.results) < 2:
                 advice = f"write {first} = ..." if op.results else f"remove {first} ="
             message = f"{op.name} has {count(len(op.results), 'result')} here, but {named} named"
@@ -175,6 +178,8 @@ class Parser(AttributeParser):
             return self._not_a_value()
         if self.at_number or self.token == "-":
             advice = "even a number takes an operation: %x = arith.constant 1.0 : f32"
+        elif self.token == ":" and self.text.endswith(("true", "false"), 0, self.previous_end):
+            advice = "true and false are always i1, and take no type: %t = arith.constant true"
         elif self.at_value:
             advice = "a value cannot be copied or assigned, and MLIR has no infix operators:\n"
             advice += "use the value itself, or an operation such as arith.addf %a, %b : f32"

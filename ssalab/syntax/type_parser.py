@@ -119,6 +119,8 @@ class TypeParser(Lexer):
             return self.unsupported(f"the type {token}", advice)
         if token[:1] == "!" and len(token) > 1:
             return self.error(f"the type alias {token} is not defined above")
+        if self.at_value:
+            return self.expected("a type", "list the values, and then their types: %a, %b : T, T")
         if token == "vscale":
             advice = (
                 "MLIR puts a scalable size in brackets: <vscale x 4 x float> is vector<[4]xf32>"

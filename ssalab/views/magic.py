@@ -60,8 +60,8 @@ def _run_mlir(namespace: dict[str, Any], line: str, cell: str) -> None:
             del namespace[name]  # Later cells must not go on quietly with the previous program.
         if not options & {"--answer", "--expect-error"}:
             raise
-        if not ("--answer" in options and BLANK in cell):
-            _show(error)
+        is_blank = "--answer" in options and BLANK in cell
+        _show(notice(f"To see messages here, delete the {BLANK} line.") if is_blank else error)
         return
     if name:
         namespace[name] = module

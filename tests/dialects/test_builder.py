@@ -81,6 +81,11 @@ def unpacked(b, x):
         b.yield_(acc)
 
 
+def without_else(b, x):
+    with b.if_(b.cmpf("olt", x, 0.0)):
+        b.yield_(x)
+
+
 def as_operand(b, x):
     with b.for_(0, 4) as loop:
         b.addi(loop, 1)
@@ -98,7 +103,9 @@ def as_operand(b, x):
         (lambda b, x: b.constant(1.5, i32), "i32"),
         (lambda b, x: b.cmpf("<", x, x), "olt"),
         (lambda b, x: b.load(x, 0), "memref"),
+        (lambda b, x: b.store(b.alloca(ssalab.memref(f32)), x), "number comes first"),
         (lambda b, x: b.else_(), "if_"),
+        (without_else, "b.else_"),
         (lambda b, x: b.for_(0, 4, iter_args=[0.0]), "b.constant"),
         (lambda b, x: b.for_(0, 4), "with"),
         (lambda b, x: b.call("g"), "no function g"),

@@ -22,6 +22,39 @@ MISTAKES = {
         "} : tensor<?x3xf32>",
         "every dimension",
     ),
+    "a type after each value": (
+        "cf.br ^b(%x : f32, %k : i32) // here\n^b(%y: f32, %j: i32):",
+        "%a, %b",
+    ),
+    "a type after false": ("%no = arith.constant false : i1 // here", "take no type"),
+    "no type after a yield": (
+        f"{CARRYING}\nscf.yield %acc // here\n}}",
+        "scf.yield %values : TYPE",
+    ),
+    "no result type for linalg": (
+        "%t = tensor.empty() : tensor<4xf32>\n"
+        "%u = linalg.fill ins(%x : f32) outs(%t : tensor<4xf32>) // here",
+        "-> tensor",
+    ),
+    "a tensor as a number": (
+        "%t = tensor.empty() : tensor<f32>\n%y = arith.subf %x, %t : f32 // here",
+        "tensor.extract %t",
+    ),
+    "a while's first region used in its second": (
+        "scf.while (%i = %n) : (index) -> () {\nscf.condition(%c)\n} do {\n"
+        "scf.yield %i : index // here\n}",
+        "through scf.condition",
+    ),
+    "no label after do": (
+        "%r = scf.while (%i = %n) : (index) -> index { // here\nscf.condition(%c) %i : index\n"
+        "} do {\nscf.yield %n : index\n}",
+        "^body(%next0: index):",
+    ),
+    "a sum as an affine subscript": (
+        "affine.for %i = 0 to 3 {\n%j = arith.addi %i, %n : index\n"
+        "%y = affine.load %m[%j] : memref<4xf32> // here\n}",
+        "[%i + 1]",
+    ),
     "copy a value": ("%y = %x // here", "cannot be copied"),
     "bare number": ("%y = arith.addf %x, 1.0 : f32 // here", "arith.constant 1.0 : f32"),
     "number as a bound": ("scf.for %i = 0 to %n step %n { // here\n}", "arith.constant"),

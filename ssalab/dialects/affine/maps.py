@@ -122,6 +122,8 @@ def verify_roles(op: Op, map: AffineMap, operands: Sequence[Value], context: Con
                 )
             plain = op.name.replace("affine.", "memref." if op.effects() else "scf.")
             advice = f"use {plain}, which takes any index"
+            if op.effects() and value.op and value.op.name in ("arith.addi", "arith.subi"):
+                advice += ", or write the sum in the subscript, as in [%i + 1]"
             if role == "symbol" and is_valid(value, "dimension", op):
                 advice = f"pass it as a dimension, as in affine_map<(d0) -> (d0)>({value})"
             raise op.error(f"{value} cannot be a {role} of this {op.name}", note, advice, value)

@@ -151,7 +151,9 @@ class While(Structured):
 
     def verify(self) -> None:
         self.require_arguments(self.regions[0], types_of(self.inits), "first region")
-        self.require_arguments(self.regions[1], types_of(self.results), "do region")
+        listed = commas(f"%next{at}: {result.type}" for at, result in enumerate(self.results))
+        advice = f"it gets what scf.condition passes on. Start it with a label: ^body({listed}):"
+        self.require_arguments(self.regions[1], types_of(self.results), "do region", advice)
 
     def verify_exit(self, terminator: Operation) -> None:
         assert isinstance(terminator, Op)

@@ -38,7 +38,7 @@ def unwritten(op: Operation) -> Poison:
         op,
         UNWRITTEN,
         f"{op.name} gives a shape, and not zeros. Give it contents first:\n"
-        f"%init = linalg.fill ins(%zero : {op.result.type.element}) "
+        f"%filled = linalg.fill ins(%start : {op.result.type.element}) "
         f"outs(%{op.result.name or 'empty'} : {op.result.type}) -> {op.result.type}",
     )
 
