@@ -3,8 +3,9 @@
     python benchmarks/random_programs.py --count 20000
     python benchmarks/random_programs.py --first 1234 --count 1 --show
 
-Each program runs on the interpreter, on the JIT at O0 and O2, and after a random pipeline. If MLIR
-22 is installed, mlir-opt-22 reads each before and after, and mlir-runner-22 runs a sample.
+Each program runs on the interpreter, on the JIT at O0 and O2, and after a random pipeline on the
+interpreter and one more engine. If MLIR 22 is installed, mlir-opt-22 reads each before and after,
+and mlir-runner-22 runs a sample.
 """
 
 import argparse

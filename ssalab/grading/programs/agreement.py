@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
-from ssalab.dialects.builtin import Module
+from ssalab.dialects.builtin import Module, parse
+from ssalab.engines.interpreter import interpret
 from ssalab.engines.jit import jit
+from ssalab.engines.lowering import lower
+from ssalab.engines.program import Program
+from ssalab.engines.sve import sve
 from ssalab.grading.programs.outcome import Outcome
-from ssalab.grading.programs.program import ENTRY, RandomProgram
+from ssalab.grading.programs.program import ENTRY, MOST_OPERATIONS, RandomProgram
 from ssalab.grading.programs.strategies import TOPICS
 from ssalab.ir.diagnostics import Error
 from ssalab.passes.pipeline import transform
@@ -29,9 +36,25 @@ def random_pipeline(program: RandomProgram, chance: random.Random) -> str:
     return ",".join(chance.choices(stages, k=chance.randint(1, 4)))
 
 
+def _from_llvm_text(module: Module, vscale: int) -> Program[Any]:
+    return jit(parse(str(lower(module, checked=True, vscale=None))), vscale=vscale)
+
+
+ENGINES: dict[str, Callable[..., Program[Any]]] = {
+    "interpreted": partial(interpret, max_operations=MOST_OPERATIONS),
+    "at O0": partial(jit, opt_level=0),
+    "at O2": partial(jit, opt_level=2),
+    "unchecked at O3": partial(jit, opt_level=3, checked=False),
+    "on three threads": partial(jit, threads=3),
+    "from the text of the llvm dialect": _from_llvm_text,
+    "on SVE": sve,
+}
+
+
 def cross_check(program: RandomProgram, chance: random.Random) -> Verdict:
-    """Compare the JIT at O0 and O2, and a random pipeline, with the interpreter."""
-    verdict, vscale = Verdict(), chance.choice((1, 2, 3))
+    """Compare the JIT at O0 and O2, and a random pipeline on two engines, with the interpreter."""
+    verdict, last = Verdict(), chance.choice(list(ENGINES)[1:])
+    vscale = chance.choice((1, 2, 4) if last == "on SVE" else (1, 2, 3))
     pipeline, doing = random_pipeline(program, chance), "the interpreter"
     try:
         module = program.module
@@ -39,17 +62,14 @@ def cross_check(program: RandomProgram, chance: random.Random) -> Verdict:
         doing = pipeline
         changed = transform(module, pipeline)
         verdict.modules = [module, changed]
-        runs = [(pipeline, changed, None), ("no pass", module, 0), ("no pass", module, 2)]
-        runs += [(pipeline, changed, chance.choice((0, 2)))] if chance.random() < 0.25 else []
-        for passes, subject, level in runs:
-            doing = f"{passes}, " + ("interpreted" if level is None else f"at O{level}")
-            if level is None:
-                found = program.interpreted(subject, vscale)
-            elif runs_natively(subject):
-                found = natively(program, subject, level, vscale)
-                verdict.native_runs += 1
-            else:
+        runs = [(pipeline, changed, "interpreted"), ("no pass", module, "at O0")]
+        runs += [("no pass", module, "at O2"), (pipeline, changed, last)]
+        for passes, subject, engine in runs:
+            doing = f"{passes}, {engine}"
+            if engine != "interpreted" and not runs_natively(subject):
                 continue
+            verdict.native_runs += engine != "interpreted"
+            found = Outcome.of(ENGINES[engine](subject, vscale=vscale)[ENTRY], program.arguments)
             if difference := expected.difference(found, program.inexact):
                 verdict.problem = f"{doing}, vscale {vscale}: {difference}"
                 break
@@ -60,7 +80,3 @@ def cross_check(program: RandomProgram, chance: random.Random) -> Verdict:
 
 def runs_natively(module: Module) -> bool:
     return not any(op.name == "gpu.launch" for op in module.walk())
-
-
-def natively(program: RandomProgram, module: Module, opt_level: int, vscale: int = 1) -> Outcome:
-    return Outcome.of(jit(module, opt_level=opt_level, vscale=vscale)[ENTRY], program.arguments)

@@ -24,6 +24,7 @@ from ssalab.ir.types import (
     ScalarType,
     TensorType,
     VectorType,
+    bf16,
     index,
 )
 from ssalab.passes.pipeline import transform
@@ -74,7 +75,7 @@ def _readable(module: Module) -> str:
 
 def runner_disagreement(program: RandomProgram) -> str | None:
     """How mlir-runner-22's output differs from the interpreter's, or None if it does not."""
-    if re.search("|".join(UNRELIABLE), program.text):
+    if re.search("|".join(UNRELIABLE), program.text) or _has_tiny_bf16(program):
         raise CannotJudge
     module = with_main(program)
     lowered = _tool("mlir-opt-22", *(f"--{name}" for name in LOWERING.split()), text=str(module))
@@ -86,6 +87,12 @@ def runner_disagreement(program: RandomProgram) -> str | None:
         raise CannotJudge(ran.stderr)
     ours, theirs = Outcome.of(interpret(module).main, ()).printed, printed_lines(ran.stdout)
     return None if ours == theirs else f"we print {ours}, and mlir-runner-22 prints {theirs}"
+
+
+def _has_tiny_bf16(program: RandomProgram) -> bool:
+    """On a CPU with bf16 instructions, MLIR 22 may flush a subnormal number to zero."""
+    numbers = (n for given in program.inputs if given.type.element is bf16 for n in given.numbers)
+    return any(0 < abs(number) < 2**-126 for number in numbers)
 
 
 def with_main(program: RandomProgram) -> Module:

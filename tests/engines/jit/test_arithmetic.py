@@ -144,3 +144,14 @@ def test_an_f16_sum_rounds_at_every_step(opt_level):
     x = np.full((1, 1000), 0.1, np.float16)
     found = ssalab.jit(module, opt_level=opt_level, checked=opt_level < 2).total(x)
     assert found == np.cumsum(x)[-1] == 105.1875
+
+
+@pytest.mark.parametrize("opt_level", [0, 2])
+def test_a_subnormal_bf16_is_not_flushed_to_zero(opt_level):
+    module = ssalab.parse("""
+    func.func @twice(%x: bf16) -> i16 {
+      %y = arith.addf %x, %x : bf16
+      %bits = arith.bitcast %y : bf16 to i16
+      return %bits : i16
+    }""")
+    assert ssalab.jit(module, opt_level=opt_level).twice(2.0**-133) == 2  # the smallest has bits 1

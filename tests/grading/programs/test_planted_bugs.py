@@ -12,7 +12,7 @@ import pytest
 import ssalab
 from ssalab.dialects import arith, memref
 from ssalab.grading.programs import program_from_seed
-from ssalab.grading.programs.agreement import natively
+from ssalab.grading.programs.outcome import Outcome
 from ssalab.ir.attributes import Number
 from ssalab.ir.types import IntegerType
 from ssalab.passes import pipeline
@@ -213,7 +213,8 @@ PIPELINES = {
 def complaint(program, passes):
     if not passes.endswith("convert-to-llvm"):
         return program.disagreement(passes)
-    found = natively(program, ssalab.transform(program.module, passes), opt_level=0)
+    native = ssalab.jit(ssalab.transform(program.module, passes), opt_level=0)
+    found = Outcome.of(native.f, program.arguments)
     return program.interpreted().difference(found, program.inexact)
 
 
