@@ -41,7 +41,7 @@ class Finding:
     def html(self) -> str:
         style = (
             "margin:2px 0;padding:6px;background:rgba(128,128,128,.12);overflow-x:auto;"
-            "white-space:pre;font-family:monospace;line-height:1.3"
+            "white-space:pre-wrap;word-break:normal;font-family:monospace;line-height:1.3"
         )
         boxes = "".join(
             f'<div style="flex:1 1 auto;max-width:100%"><small>{escape(label)}</small>'

@@ -24,7 +24,7 @@ def register(shell: Any) -> None:
         --quiet         do not show the module
         --generic       show it in generic form
         --expect-error  show why the program is wrong, and let "Run All" go on
-        --answer        for exercises: if the program is wrong, bind its text, and go on
+        --answer        for exercises: as --quiet, but bind a wrong program's text, and go on
         """
         _run_mlir(shell.user_ns, line, cell)
 
@@ -66,7 +66,7 @@ def _run_mlir(namespace: dict[str, Any], line: str, cell: str) -> None:
     if name:
         namespace[name] = module
     shown: list[object] = [*module.notes, *_fragment_advice(module)]
-    if "--quiet" not in options and module.body.ops:
+    if not options & {"--quiet", "--answer"} and module.body.ops:
         shown.insert(0, code(module.generic() if "--generic" in options else module))
     if "--expect-error" in options:
         shown.append(notice("There is no error: this program is valid."))

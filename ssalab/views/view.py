@@ -19,7 +19,8 @@ COLOURS = ("#2f7bd9", "#c4620a", "#1f8a4c", "#a557d6", "#d6455d", "#12879b", "#8
 BLUE, ORANGE, GREEN, PURPLE, RED, TEAL, _, GREY = COLOURS
 MONOSPACE = "font-family:Menlo,Consolas,monospace;font-size:12.5px;line-height:1.45"
 # A long line folds where the page ends, and what follows the fold is indented.
-FOLDING = "display:inline-block;white-space:pre-wrap;padding-left:10em;text-indent:-10em"
+FOLDING = "display:inline-block;white-space:pre-wrap;word-break:normal;"
+FOLDING += "padding-left:10em;text-indent:-10em"
 UNFOLDED_CHARACTERS = 80
 CODE_LINES = 2_000
 LINE_CHARACTERS = 2_000
