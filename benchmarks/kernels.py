@@ -152,6 +152,14 @@ def numba_row_sums(m, out):
         out[i] = total
 
 
+@fastmath
+def numba_or(words):
+    bits = np.uint32(0)
+    for i in range(len(words)):
+        bits = np.uint32(bits | words[i])
+    return bits
+
+
 def numpy_axpy(a, x, y):
     y += a * x
 
@@ -197,6 +205,16 @@ def race(contenders, arguments, reference, size):
     return interleaved(calls, rounds=25, calls=max(1, 2**23 // size))
 
 
+def against_reading(half_sum, halves, label):
+    """A sum cannot beat a loop that only reads its bytes, whatever NumPy's time happens to be."""
+    words = halves.view(np.uint32)
+    assert numba_or(words) == np.bitwise_or.reduce(words)
+    calls = {"ssalab": partial(half_sum, halves), "reading": partial(numba_or, words)}
+    best = interleaved(calls, rounds=25, calls=max(1, 2**23 // len(halves)))
+    work = f"f16 sum into f32, {label}: ours / only reading the bytes"
+    return Ratio(work, best["ssalab"] / best["reading"], detail=durations(best))
+
+
 def measure():
     module = ssalab.transform(ssalab.parse(KERNELS), PIPELINE)
     unchecked, checked = ssalab.jit(module, checked=False), ssalab.jit(module)
@@ -218,6 +236,7 @@ def measure():
         best = race(contenders, [x.astype(np.float16)], np.sum, size)
         work = f"f16 sum into f32, {label}: NumPy / ours"
         yield Ratio(work, best["NumPy"] / best["ssalab"], at_least=50, detail=durations(best))
+        yield against_reading(unchecked.half_sum, x.astype(np.float16), label)
 
         best = race({"checked": checked.sum, "unchecked": unchecked.sum}, [x], np.sum, size)
         work = f"f32 sum, {label}: checked / unchecked"

@@ -1,4 +1,7 @@
-"""The JIT: the time from text to a first result, beside Numba, and what one call costs."""
+"""The JIT: the time from text to a first result, beside Numba and MLIR, and what a call costs."""
+
+import shutil
+import subprocess
 
 import numpy as np
 from harness import Ratio, durations, interleaved, report
@@ -38,6 +41,23 @@ func.func @row_means(%x: memref<?x?xf32>, %means: memref<?xf32>, %threshold: f32
 }
 """
 
+MAIN = """
+memref.global "private" @x : memref<8x50xf32> = dense<{numbers}>
+func.func @main() -> f32 {{
+  %static = memref.get_global @x : memref<8x50xf32>
+  %x = memref.cast %static : memref<8x50xf32> to memref<?x?xf32>
+  %rows = arith.constant 8 : index
+  %means = memref.alloca(%rows) : memref<?xf32>
+  %threshold = arith.constant 0.5 : f32
+  %r = call @row_means(%x, %means, %threshold) : (memref<?x?xf32>, memref<?xf32>, f32) -> f32
+  return %r : f32
+}}
+"""
+MLIR_COMMANDS = [
+    ["mlir-opt-22", "--convert-scf-to-cf", "--convert-to-llvm", "--reconcile-unrealized-casts"],
+    ["mlir-runner-22", "-O2", "--entry-point-result=f32"],
+]
+
 SUM = """
 func.func @total(%x: memref<?xf32>) -> f32 {
   %c0 = arith.constant 0 : index
@@ -68,8 +88,14 @@ def row_means(x, means, threshold):
     return best
 
 
+def through_mlir(text):
+    for command in MLIR_COMMANDS:
+        text = subprocess.check_output(command, input=text, text=True)
+    return float(text)
+
+
 def first_result():
-    """Both compile afresh each time, in a process that has compiled before."""
+    """Each compiles afresh: ssalab and Numba in a warm process, and MLIR in two new ones."""
     import numba
 
     x = np.random.default_rng(0).random((8, 50), np.float32)
@@ -80,9 +106,19 @@ def first_result():
     }
     for contender in contenders.values():
         assert contender() == row_means(*arguments)
-    best = interleaved(contenders)
-    work = "text to first result, checked, O2: Numba's time / ours"
-    return Ratio(work, best["Numba"] / best["ssalab"], at_least=4, detail=durations(best))
+    if shutil.which("mlir-runner-22"):
+        whole = KERNEL + MAIN.format(numbers=x.tolist())
+        contenders["MLIR"] = lambda: through_mlir(whole)
+        np.testing.assert_allclose(through_mlir(whole), row_means(*arguments), rtol=1e-6)
+    best = interleaved(contenders, rounds=15)
+    work = "text to first result, checked, O2"
+    yield Ratio(
+        f"{work}: Numba's time / ours", best["Numba"] / best["ssalab"], 4, None, durations(best)
+    )
+    if "MLIR" in best:
+        yield Ratio(
+            f"{work}: mlir-opt and mlir-runner's time / ours", best["MLIR"] / best["ssalab"]
+        )
 
 
 def call_cost():
@@ -100,7 +136,7 @@ def call_cost():
 
 
 def measure():
-    yield first_result()
+    yield from first_result()
     yield call_cost()
 
 

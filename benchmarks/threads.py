@@ -1,6 +1,7 @@
 """A compute-bound reduction on one thread and on two. It needs two idle cores."""
 
 import math
+from functools import partial
 
 from harness import Ratio, durations, interleaved, report
 
@@ -26,7 +27,8 @@ def measure():
     for checked in (False, True):
         one, two = (ssalab.jit(module, checked=checked, threads=t).waves for t in (1, 2))
         assert all(math.isclose(function(n)[0], exact, abs_tol=1e-6) for function in (one, two))
-        best = interleaved({"1 thread": lambda f=one: f(n), "2 threads": lambda f=two: f(n)})
+        contenders = {"1 thread": partial(one, n), "2 threads": partial(two, n)}
+        best = interleaved(contenders, rounds=60)  # Two cores are less often undisturbed than one.
         work = (
             f"sum and maximum of {n:,} sines{', checked' * checked}: 1 thread's time / 2 threads'"
         )
