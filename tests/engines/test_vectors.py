@@ -301,3 +301,20 @@ def test_the_jit_refuses_an_sve_instruction():
     }""")
     with pytest.raises(ssalab.UnsupportedError, match="for another processor"):
         ssalab.jit(module)
+
+
+@pytest.mark.parametrize("lanes", [1, 3, 300])
+@pytest.mark.parametrize("opt_level", [0, 2])
+def test_vectors_in_the_llvm_dialect_are_left_as_they_are(lanes, opt_level):
+    type = f"vector<{lanes}xf32>"
+    module = ssalab.parse(f"""
+    func.func @f(%x: f32, %y: f32) -> f32 {{
+      %a = vector.broadcast %x : f32 to {type}
+      %b = vector.broadcast %y : f32 to {type}
+      %is_less = arith.cmpf olt, %a, %b : {type}
+      %least = arith.select %is_less, %a, %b : vector<{lanes}xi1>, {type}
+      %sum = vector.reduction <add>, %least : {type} into f32
+      return %sum : f32
+    }}""")
+    lowered = ssalab.transform(module, "convert-to-llvm")
+    assert ssalab.jit(lowered, opt_level=opt_level).f(5, 2) == 2 * lanes

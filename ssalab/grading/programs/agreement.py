@@ -18,6 +18,7 @@ from ssalab.grading.programs.outcome import Outcome
 from ssalab.grading.programs.program import ENTRY, MOST_OPERATIONS, RandomProgram
 from ssalab.grading.programs.strategies import TOPICS
 from ssalab.ir.diagnostics import Error
+from ssalab.ir.types import VectorType
 from ssalab.passes.pipeline import transform
 
 
@@ -37,7 +38,11 @@ def random_pipeline(program: RandomProgram, chance: random.Random) -> str:
 
 
 def _from_llvm_text(module: Module, vscale: int) -> Program[Any]:
-    return jit(parse(str(lower(module, checked=True, vscale=None))), vscale=vscale)
+    # Whether LLVM can return a mask depends on its length, which must then be fixed early.
+    returned = [type for function in module.functions for type in function.function_type.results]
+    is_early = any(isinstance(type, VectorType) and type.element.width % 8 for type in returned)
+    lowered = lower(module, checked=True, vscale=vscale if is_early else None)
+    return jit(parse(str(lowered)), vscale=vscale)
 
 
 ENGINES: dict[str, Callable[..., Program[Any]]] = {

@@ -99,6 +99,8 @@ class _Splitter:
             self.boundaries.receive(block.arguments, block)
 
     def operation(self, op: Op) -> None:
+        if op.name == "llvm.func":  # It is lowered already, and may hold nothing but its dialect.
+            return
         b, is_wanted = self.b, self.wants(op)
         b.move_to(op.block, op, op)
         if is_wanted and isinstance(op, (*RULES, vector.Print)):
