@@ -1,13 +1,15 @@
 """Ten times the operations should cost about ten times as much, in time and in memory.
 
-Each piece of work is measured on three shapes of program, and the worst ratio is reported.
+Each piece of work is measured on three shapes of program, and the worst ratio is reported. The time
+for a small program is the mean of ten, so that neither size has the processor's cache to itself.
 """
 
 import argparse
-import contextlib
 import gc
 import time
 import tracemalloc
+from contextlib import suppress
+from functools import partial
 
 from harness import Ratio, duration, report
 
@@ -16,6 +18,7 @@ from ssalab.ir.verifier import verify
 from ssalab.passes.pipeline import PASSES, passes_of
 from ssalab.passes.remarks import Remarks
 
+ROUNDS = 2
 # A loop nest of each kind, with work in it for every pass. {n} makes the names differ.
 SCALAR = """
   %cell{n} = memref.alloca() : memref<f32>
@@ -92,58 +95,67 @@ def program(unit, operations):
     return repeated(operations // each)
 
 
-def jobs(text):
-    """For each piece of work, a function that gets it ready and returns it."""
-    module = ssalab.parse(text)
+class Subject:
+    """Some copies of one program, and the work that can be done on them."""
 
-    def pass_on_a_copy(name):
-        copy, (item,) = module.clone(), passes_of(name)
-        return lambda: item.run(copy, Remarks())
+    def __init__(self, text, copies):
+        self.text, module = text, ssalab.parse(text)
+        self.modules = [module, *(module.clone() for _ in range(copies - 1))]
 
-    found = {
-        "parse": lambda: lambda: ssalab.parse(text),
-        "verify": lambda: lambda: verify(module),
-        "print": lambda: lambda: str(module),
-    }
-    return found | {name: lambda name=name: pass_on_a_copy(name) for name in PASSES}
-
-
-def cost(prepare, memory):
-    """Seconds of CPU time, or peak bytes. None if a limit or a missing earlier pass stops it."""
-    job = prepare()
-    gc.collect()
-    gc.freeze()  # The collector should not be timed walking the benchmark's other programs.
-    with contextlib.suppress(ssalab.PassError, ssalab.UnsupportedError):
-        if memory:
-            tracemalloc.start()
-        try:
-            start = time.process_time()
-            job()
-            return tracemalloc.get_traced_memory()[1] if memory else time.process_time() - start
-        finally:
-            tracemalloc.stop()
-            gc.unfreeze()
-    return None
+    def jobs(self, name, changes):
+        """One function for each copy. A pass that `changes` the program gets a new one."""
+        if name == "parse":
+            return [partial(ssalab.parse, self.text) for _ in self.modules]
+        if name in ("verify", "print"):
+            return [partial(verify if name == "verify" else str, m) for m in self.modules]
+        (item,) = passes_of(name)
+        return [partial(item.run, m.clone() if changes else m, Remarks()) for m in self.modules]
 
 
-def measure(operations=10_000, only=(), memory=True):
+def seconds(jobs):
+    start = time.process_time()
+    kept = [job() for job in jobs]  # Freeing the results is not part of the work.
+    return (time.process_time() - start) / len(kept)
+
+
+def peak_bytes(jobs):
+    tracemalloc.start()
+    jobs[0]()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak
+
+
+def growth(name, small, large):
+    """The large program's cost and its ratio, for time and for memory."""
+    sample = small.modules[0]
+    changes = name in PASSES and str(ssalab.transform(sample, name)) != str(sample)
+    best = {small: float("inf"), large: float("inf")}
+    for subject in [small, large] * ROUNDS:
+        best[subject] = min(best[subject], seconds(subject.jobs(name, changes)))
+        if changes or name == "parse":
+            gc.collect()
+    yield "time", best[large] / best[small], duration(best[large])
+    peak = peak_bytes(large.jobs(name, changes))
+    yield "memory", peak / peak_bytes(small.jobs(name, changes)), f"{peak / 2**20:.1f} MiB"
+
+
+def measure(operations=10_000, only=()):
     worst = {}
+    gc.disable()  # It would be timed walking the benchmark's other programs.
     for shape, unit in SHAPES.items():
-        small, large = jobs(program(unit, operations)), jobs(program(unit, 10 * operations))
-        for name in only or small:
-            for in_bytes in (False, True)[: 1 + memory]:
-                after = cost(large[name], in_bytes)
-                # Work too small to measure says nothing about growth.
-                if after is not None and after > (2**21 if in_bytes else operations * 2e-5):
-                    runs = [cost(small[name], in_bytes) for _ in range(1 if in_bytes else 3)]
-                    before = sorted(runs)[len(runs) // 2]
-                    size = f"{after / 2**20:.0f} MiB" if in_bytes else duration(after)
-                    found = (after / before, f"{size} on {shape}")
-                    worst[name, in_bytes] = max(found, worst.get((name, in_bytes), found))
-    for (name, in_bytes), (ratio, detail) in sorted(worst.items(), key=lambda item: item[0][1]):
-        work = (
-            f"{name}: {'memory' if in_bytes else 'time'} for {10 * operations:,} / {operations:,}"
-        )
+        small = Subject(program(unit, operations), copies=10)
+        large = Subject(program(unit, 10 * operations), copies=1)
+        gc.freeze()
+        for name in only or ["parse", "verify", "print", *PASSES]:
+            with suppress(ssalab.PassError):  # convert-to-llvm, where other passes must come first
+                for what, ratio, cost in growth(name, small, large):
+                    found = ratio, f"{cost} on {shape}"
+                    worst[name, what] = max(found, worst.get((name, what), found))
+        gc.unfreeze()
+    gc.enable()
+    for (name, what), (ratio, detail) in sorted(worst.items(), key=lambda item: item[0][1]):
+        work = f"{name}: {what} for {10 * operations:,} / {operations:,}"
         yield Ratio(work, ratio, at_most=13, detail=detail)
 
 
@@ -151,5 +163,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", help="parse, verify, print or a pass; default: all")
     parser.add_argument("--operations", type=int, default=10_000, help="in the smaller program")
-    parser.add_argument("--no-memory", dest="memory", action="store_false")
     report(measure(**vars(parser.parse_args())))

@@ -140,14 +140,20 @@ class Operation:
 
         The list is made first, so the caller may change the program while going through it.
         """
-        found, waiting = [], [self]
+        found, waiting = [self], self._block_starts()
         while waiting:
             op = waiting.pop()
-            found.append(op)
-            for region in reversed(op.regions):
-                for block in reversed(region.blocks):
-                    waiting += reversed(block.ops)
+            while op is not None and not op.regions:
+                found.append(op)
+                op = op.next
+            if op is not None:
+                found.append(op)
+                waiting += [op.next, *op._block_starts()]
         return found
+
+    def _block_starts(self) -> list[Operation | None]:
+        """The first operation of each block in this one's regions, from the last block back."""
+        return [block.first for region in self.regions for block in region.blocks][::-1]
 
     def find(self, kind: type[SomeOp]) -> list[SomeOp]:
         return [op for op in self.walk() if isinstance(op, kind)]
