@@ -2,6 +2,7 @@
 
 Each piece of work is measured on three shapes of program, and the worst ratio is reported. The time
 for a small program is the mean of ten, so that neither size has the processor's cache to itself.
+Memory is the program's own, and the most that the work adds to it.
 """
 
 import argparse
@@ -101,6 +102,7 @@ class Subject:
     def __init__(self, text, copies):
         self.text, module = text, ssalab.parse(text)
         self.modules = [module, *(module.clone() for _ in range(copies - 1))]
+        self.bytes = peak_bytes([module.clone])
 
     def jobs(self, name, changes):
         """One function for each copy. A pass that `changes` the program gets a new one."""
@@ -136,8 +138,8 @@ def growth(name, small, large):
         if changes or name == "parse":
             gc.collect()
     yield "time", best[large] / best[small], duration(best[large])
-    peak = peak_bytes(large.jobs(name, changes))
-    yield "memory", peak / peak_bytes(small.jobs(name, changes)), f"{peak / 2**20:.1f} MiB"
+    peak = {s: peak_bytes(s.jobs(name, changes)) + s.bytes * (name != "parse") for s in best}
+    yield "memory", peak[large] / peak[small], f"{peak[large] / 2**20:.0f} MiB"
 
 
 def measure(operations=10_000, only=()):
