@@ -12,9 +12,11 @@ import argparse
 import random
 import shutil
 import sys
+import tempfile
 import time
 import traceback
 from collections import Counter
+from pathlib import Path
 
 from ssalab.grading.programs import TOPICS, program_from_seed, upstream
 from ssalab.grading.programs.agreement import cross_check
@@ -53,6 +55,8 @@ def main():
     parser.add_argument("--show", action="store_true", help="print each program")
     options = parser.parse_args()
     options.has_mlir = shutil.which("mlir-runner-22") is not None
+    latest = Path(tempfile.gettempdir()) / f"ssalab-random-{options.first}.txt"
+    print(f"If the process dies, the seed that killed it is in {latest}", flush=True)
     tally, end = Counter(problems=0), options.first + options.count
 
     def report(where, problem):
@@ -63,6 +67,7 @@ def main():
     for start in range(options.first, end, BATCH):
         modules = []
         for seed in range(start, min(start + BATCH, end)):
+            latest.write_text(str(seed), encoding="utf-8")
             try:
                 for problem in problems_with(seed, options, tally, modules):
                     report(f"seed {seed}", problem)

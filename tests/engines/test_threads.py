@@ -1,4 +1,5 @@
 import _thread
+import re
 import threading
 
 import numpy as np
@@ -7,6 +8,8 @@ import pytest
 import ssalab
 from ssalab.dialects.reductions import ATOMIC_KINDS
 from ssalab.engines.jit import bridge
+from ssalab.engines.lowering import lower
+from ssalab.engines.native.translation import translate
 from tests.parallel_programs import QUESTION, SUM_AND_MAX, TO_GPU, box, simple_region
 from tests.support import assert_same_bits, mlir_opt, needs_mlir, printed_by
 
@@ -175,3 +178,24 @@ def test_mlir_reads_the_lowered_atomics():
 def test_the_jit_refuses_a_launch_and_says_what_can_run_it():
     with pytest.raises(ssalab.UnsupportedError, match=r"(?s)gpu\.launch.*interpreter.*ptx"):
         ssalab.jit(ssalab.transform(PARALLEL, TO_GPU))
+
+
+WIDE_OPERAND = """
+func.func @f(%v: vector<8xi64>, %out: memref<4x8xi64>) {
+  %c0 = arith.constant 0 : index
+  affine.parallel (%i) = (0) to (4) {
+    vector.store %v, %out[%i, %c0] : memref<4x8xi64>, vector<8xi64>
+  }
+  return
+}"""
+
+
+def test_a_wide_vector_reaches_each_thread_wherever_the_stack_happens_to_be():
+    module, lanes, out = ssalab.parse(WIDE_OPERAND), np.arange(8), np.zeros((4, 8), np.int64)
+    # An access without an alignment promises 64 bytes, and only some runs would break that.
+    code = translate(lower(module, threads=2)).splitlines()
+    accesses = [line for line in code if re.search(r"(load|store) .*<8 x i64>", line)]
+    assert len(accesses) == 3
+    assert all(re.search(r"align [1248]$", line) for line in accesses)
+    ssalab.jit(module, threads=2).f(lanes, out)
+    assert (out == lanes).all()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ssalab.dialects.kinds import INTEGER
 from ssalab.dialects.llvm.base import Instruction, PureInstruction, TypeProperty, Writer
-from ssalab.dialects.llvm.types import POINTER, byte_size, ir_type
+from ssalab.dialects.llvm.types import POINTER, byte_size, ir_type, members
 from ssalab.dialects.operands import Operand, Operands, fill_in
 from ssalab.dialects.properties import Alignment, Flag, Integer, Integers
 from ssalab.ir.core import Effect, Operation, Value, types_of
@@ -45,8 +45,10 @@ class Access(Instruction):
             raise UnsupportedError(f"an atomic {self.name} is outside ssalab", self.location)
 
     def access(self, type: Type, operands: str) -> str:
-        # Left to itself, LLVM takes a vector to be aligned to its whole size, and few arrays are.
-        natural = byte_size(type.element) if isinstance(type, VectorType) else 0
+        # Left to itself, LLVM takes a vector, or a struct with one in it, to be aligned to the
+        # vector's whole size. Little memory is.
+        vectors = [member for member in members(type) if isinstance(member, VectorType)]
+        natural = min((byte_size(vector.element) for vector in vectors), default=0)
         alignment = f", align {self.alignment or natural}" if self.alignment or natural else ""
         return f"{self.short_name}{' volatile' * self.volatile} {operands}{alignment}"
 

@@ -74,6 +74,13 @@ def member_type(type: Type, position: tuple[int, ...]) -> Type | None:
     return type
 
 
+def members(type: Type | None) -> list[Type]:
+    """The types inside nested structs and arrays, or else `type` itself."""
+    if isinstance(type, StructType):
+        return [member for field in type.fields for member in members(field)]
+    return members(type.item) if isinstance(type, ArrayType) else [type] if type else []
+
+
 def byte_size(type: Type) -> int:
     """The bytes of a number, and for anything else their sum, at a vscale of 1."""
     match type:

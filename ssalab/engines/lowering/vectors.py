@@ -14,6 +14,7 @@ import math
 
 from ssalab.dialects import llvm, scf
 from ssalab.dialects.builtin import Module
+from ssalab.dialects.llvm.types import members
 from ssalab.engines.lowering import vector_calls
 from ssalab.engines.lowering.job import Job
 from ssalab.ir.diagnostics import UnsupportedError
@@ -45,11 +46,6 @@ def _refuse_miscompiled_calls(module: Module) -> None:
 
 
 def _miscompiled_in(signature: llvm.FuncType) -> Type | None:
-    def members(type: Type | None) -> list[Type]:
-        if isinstance(type, llvm.StructType):
-            return [member for field in type.fields for member in members(field)]
-        return members(type.item) if isinstance(type, llvm.ArrayType) else [type] if type else []
-
     result = signature.result
     risky: list[Type] = [
         m for type in (*signature.inputs, result) for m in members(type) if m == ONE_BIT
