@@ -45,6 +45,7 @@ UNRELIABLE = (
     r"reassoc",
     r"vector\.(masked)?(load|store|transfer).*memref<[^>]*i1\b",  # It packs the bits of a mask.
 )
+PATIENCE = 60  # seconds
 REFUSED_KINDS = ("maxs", "mins", "maxu", "minu", "xori", "maxnumf", "minnumf")
 
 
@@ -53,7 +54,12 @@ class CannotJudge(Exception):
 
 
 def _tool(*command: str, text: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, input=text, capture_output=True, encoding="utf-8", check=False)
+    try:
+        return subprocess.run(
+            command, input=text, capture_output=True, encoding="utf-8", timeout=PATIENCE
+        )
+    except subprocess.TimeoutExpired:  # In MLIR 22, a loop whose index wraps around may never end.
+        raise CannotJudge(f"{command[0]} did not finish") from None
 
 
 def refusal(modules: Sequence[Module]) -> str | None:
