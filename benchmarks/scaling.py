@@ -1,8 +1,9 @@
 """Ten times the operations should cost about ten times as much, in time and in memory.
 
 Each piece of work is measured on three shapes of program, and the worst ratio is reported. The time
-for a small program is the mean of ten, so that neither size has the processor's cache to itself.
-Memory is the program's own, and the most that the work adds to it.
+for a small program is the mean of ten. A pass costs what `transform` does to run it: a copy of the
+program, the pass, and the verifier. Its own share is shown too, but for a pass that only looks,
+that measures the processor's cache, in which just the small program fits.
 """
 
 import argparse
@@ -19,7 +20,6 @@ from ssalab.ir.verifier import verify
 from ssalab.passes.pipeline import PASSES, passes_of
 from ssalab.passes.remarks import Remarks
 
-ROUNDS = 2
 # A loop nest of each kind, with work in it for every pass. {n} makes the names differ.
 SCALAR = """
   %cell{n} = memref.alloca() : memref<f32>
@@ -101,8 +101,10 @@ class Subject:
 
     def __init__(self, text, copies):
         self.text, module = text, ssalab.parse(text)
-        self.modules = [module, *(module.clone() for _ in range(copies - 1))]
+        self.modules = [module.clone() for _ in range(copies)]
         self.bytes = peak_bytes([module.clone])
+        around = [lambda m=m: (m.clone(), verify(m)) for m in self.modules]
+        self.around_a_pass = min(seconds(around) for _ in range(3))
 
     def jobs(self, name, changes):
         """One function for each copy. A pass that `changes` the program gets a new one."""
@@ -133,11 +135,13 @@ def growth(name, small, large):
     sample = small.modules[0]
     changes = name in PASSES and str(ssalab.transform(sample, name)) != str(sample)
     best = {small: float("inf"), large: float("inf")}
-    for subject in [small, large] * ROUNDS:
+    for subject in [small, large] * (2 if changes or name == "parse" else 5):
         best[subject] = min(best[subject], seconds(subject.jobs(name, changes)))
         if changes or name == "parse":
             gc.collect()
-    yield "time", best[large] / best[small], duration(best[large])
+    whole = {s: best[s] + s.around_a_pass * (name in PASSES) for s in best}
+    alone = f"{duration(best[large])} and {best[large] / best[small]:.3g} times by itself,"
+    yield "time", whole[large] / whole[small], alone
     peak = {s: peak_bytes(s.jobs(name, changes)) + s.bytes * (name != "parse") for s in best}
     yield "memory", peak[large] / peak[small], f"{peak[large] / 2**20:.0f} MiB"
 
