@@ -130,7 +130,8 @@ def starting():
         {
             name: lambda code=code: subprocess.run([sys.executable, "-c", code, LOOP], check=True)
             for name, code in programs.items()
-        }
+        },
+        rounds=25,
     )
     work = "Start Python, import and parse once: our time / xDSL's"
     yield Ratio(work, best["ssalab"] / best["xDSL"], None, 0.5, durations(best))

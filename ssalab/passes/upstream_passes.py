@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from pathlib import Path
 
 from ssalab.ir.diagnostics import Location, PassError, did_you_mean
 from ssalab.syntax.upstream import names_in
@@ -26,7 +25,7 @@ DONE_BY = {
 
 
 def unknown_pass(name: str, where: Location, known: Collection[str]) -> PassError:
-    if name not in names_in(Path(__file__).with_suffix(".txt")):
+    if name not in names_in("passes/upstream_passes.txt"):
         advice = did_you_mean(name, known, cutoff=0.6) or "`ssalab opt --help` lists the passes"
         return PassError(f"there is no pass {name}", where, help=advice)
     ours = next((ours for pattern, ours in DONE_BY.items() if re.fullmatch(pattern, name)), "")

@@ -1,7 +1,5 @@
 """Tells a misspelt operation from one that is real MLIR, but outside ssalab."""
 
-from pathlib import Path
-
 from ssalab.ir.core import OPERATIONS
 from ssalab.ir.diagnostics import Error, Location, ParseError, UnsupportedError, nearest
 
@@ -29,13 +27,15 @@ INSTEAD = {
 }
 
 
-def names_in(path: Path) -> set[str]:
-    """The words of a list that starts with a line of comment."""
-    return set(path.read_text(encoding="utf-8").partition("\n")[2].split())
+def names_in(file: str) -> set[str]:
+    """The words of one of the package's lists, which starts with a line of comment."""
+    from importlib.resources import files  # slow to import, and needed only after a mistake
+
+    return set((files("ssalab") / file).read_text(encoding="utf-8").partition("\n")[2].split())
 
 
 def unknown_operation(name: str, where: Location) -> Error:
-    left_out = names_in(Path(__file__).with_name("upstream_operations.txt"))
+    left_out = names_in("syntax/upstream_operations.txt")
     dialect, dot, rest = name.partition(".")
     advice = INSTEAD.get(name) or INSTEAD.get(rest, "")
     if name in left_out or f"builtin.{name}" in left_out or f"func.{name}" in left_out:
