@@ -36,6 +36,10 @@ def read_submitted(path: Path) -> Notebook:
             raise Corrupt(f"is larger than {LARGEST_NOTEBOOK // 2**20} MB")
         if not (content := path.read_bytes()).strip():
             raise Corrupt("is empty")
+        if b"\n<<<<<<< " in content:
+            raise Corrupt("has the marks of a git merge conflict in it")
+        if content.lstrip().lower().startswith((b"<!doctype", b"<html")):
+            raise Corrupt("is a web page, and not a notebook")
         cells = [
             cell | {"source": "".join(cell["source"]), "cell_type": str(cell["cell_type"])}
             for cell in json.loads(content)["cells"]
@@ -86,6 +90,7 @@ def _choose(
     if not work:
         has_trace = (folder / name).exists() or any(name in problem for problem in problems)
         others = [path.name for path in files_under(folder / name)]
+        others += [p.name for p in sorted(folder.iterdir()) if p.stem == name and p.is_file()]
         detail = f" (there is only {', '.join(others[:3])})" if others else ""
         submission.problem = next(iter(problems), f"missing: no notebook for {name}{detail}")
         submission.is_absent = not has_trace
