@@ -85,6 +85,7 @@ START = """func.func @f(%m: memref<8xf32>, %a: f32) {
   %cell = memref.alloca() : memref<f32>
   memref.store %a, %cell[] : memref<f32>
 """
+ON_A_MODULE = {"copy": ssalab.Module.clone, "verify": verify, "print": str}
 SHAPES = {"loops": SCALAR, "tensors and vectors": ARRAYS, "blocks": BLOCKS}
 
 
@@ -102,16 +103,15 @@ class Subject:
     def __init__(self, text, copies):
         self.text, module = text, ssalab.parse(text)
         self.modules = [module.clone() for _ in range(copies)]
+        self.best = {}  # seconds, for each piece of work
         self.bytes = peak_bytes([module.clone])
-        around = [lambda m=m: (m.clone(), verify(m)) for m in self.modules]
-        self.around_a_pass = min(seconds(around) for _ in range(3))
 
     def jobs(self, name, changes):
         """One function for each copy. A pass that `changes` the program gets a new one."""
         if name == "parse":
             return [partial(ssalab.parse, self.text) for _ in self.modules]
-        if name in ("verify", "print"):
-            return [partial(verify if name == "verify" else str, m) for m in self.modules]
+        if name in ON_A_MODULE:
+            return [partial(ON_A_MODULE[name], m) for m in self.modules]
         (item,) = passes_of(name)
         return [partial(item.run, m.clone() if changes else m, Remarks()) for m in self.modules]
 
@@ -130,32 +130,36 @@ def peak_bytes(jobs):
     return peak
 
 
-def growth(name, small, large):
+def growth(name, small, large, memory):
     """The large program's cost and its ratio, for time and for memory."""
     sample = small.modules[0]
     changes = name in PASSES and str(ssalab.transform(sample, name)) != str(sample)
-    best = {small: float("inf"), large: float("inf")}
-    for subject in [small, large] * (2 if changes or name == "parse" else 5):
-        best[subject] = min(best[subject], seconds(subject.jobs(name, changes)))
-        if changes or name == "parse":
+    for subject in [small, large] * (2 if changes or name == "parse" else 4):
+        taken = seconds(subject.jobs(name, changes))
+        subject.best[name] = min(subject.best.get(name, taken), taken)
+        if changes or name in ("parse", "copy"):
             gc.collect()
-    whole = {s: best[s] + s.around_a_pass * (name in PASSES) for s in best}
-    alone = f"{duration(best[large])} and {best[large] / best[small]:.3g} times by itself,"
-    yield "time", whole[large] / whole[small], alone
-    peak = {s: peak_bytes(s.jobs(name, changes)) + s.bytes * (name != "parse") for s in best}
-    yield "memory", peak[large] / peak[small], f"{peak[large] / 2**20:.0f} MiB"
+    parts = [name, "copy", "verify"] if name in PASSES else [name]
+    before, after = (sum(s.best[part] for part in parts) for s in (small, large))
+    ratio = large.best[name] / small.best[name]
+    yield "time", after / before, f"{duration(large.best[name])} and {ratio:.3g} times by itself,"
+    if memory:
+        before, after = (
+            peak_bytes(s.jobs(name, changes)) + s.bytes * (name != "parse") for s in (small, large)
+        )
+        yield "memory", after / before, f"{after / 2**20:.0f} MiB"
 
 
-def measure(operations=10_000, only=()):
+def measure(operations=10_000, only=(), memory=True):
     worst = {}
     gc.disable()  # It would be timed walking the benchmark's other programs.
     for shape, unit in SHAPES.items():
         small = Subject(program(unit, operations), copies=10)
         large = Subject(program(unit, 10 * operations), copies=1)
         gc.freeze()
-        for name in only or ["parse", "verify", "print", *PASSES]:
+        for name in [*ON_A_MODULE, *(only or ["parse", *PASSES])]:
             with suppress(ssalab.PassError):  # convert-to-llvm, where other passes must come first
-                for what, ratio, cost in growth(name, small, large):
+                for what, ratio, cost in growth(name, small, large, memory):
                     found = ratio, f"{cost} on {shape}"
                     worst[name, what] = max(found, worst.get((name, what), found))
         gc.unfreeze()
@@ -167,6 +171,7 @@ def measure(operations=10_000, only=()):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="*", help="parse, verify, print or a pass; default: all")
+    parser.add_argument("only", nargs="*", help="parse, or a pass; default: all")
     parser.add_argument("--operations", type=int, default=10_000, help="in the smaller program")
+    parser.add_argument("--no-memory", dest="memory", action="store_false")
     report(measure(**vars(parser.parse_args())))

@@ -199,15 +199,20 @@ class Operation:
     def clone(self, mapping: dict[Value, Value] | None = None) -> Self:
         """A deep copy that uses `mapping[v]` wherever this uses `v`, and adds its own values."""
         mapping = {} if mapping is None else mapping
-        copy = self._copy(mapping, {})
-        for op in copy.walk() if copy.regions else ():
-            # A block may use a value from a block that is written, and so copied, after it.
-            if any(len(region.blocks) > 1 for region in op.regions):
-                for inner in op.walk()[1:]:
-                    inner.set_operands(mapping.get(value, value) for value in inner.operands)
+        unmapped: list[tuple[Operation, int]] = []
+        copy = self._copy(mapping, {}, unmapped)
+        # A block may use a value from a block that is written, and so copied, after it.
+        for user, position in unmapped:
+            if user.operands[position] in mapping:
+                user.set_operand(position, mapping[user.operands[position]])
         return copy
 
-    def _copy(self, mapping: dict[Value, Value], blocks: dict[Block, Block]) -> Self:
+    def _copy(
+        self,
+        mapping: dict[Value, Value],
+        blocks: dict[Block, Block],
+        unmapped: list[tuple[Operation, int]],
+    ) -> Self:
         regions = []
         for region in self.regions:
             for block in region.blocks:
@@ -216,12 +221,13 @@ class Operation:
                     mapping[argument] = blocks[block].add_argument(argument.type, argument.name)
             for block in region.blocks:
                 for op in block.ops:
-                    blocks[block].append(op._copy(mapping, blocks))
+                    blocks[block].append(op._copy(mapping, blocks, unmapped))
             regions.append(Region(blocks[block] for block in region.blocks))
         operands = [mapping.get(operand, operand) for operand in self.operands]
         successors = [blocks.get(block, block) for block in self.successors]
         attributes = dict(self.attributes)
         copy = type(self)(self.name, operands, (), attributes, regions, successors, self.location)
+        unmapped += [(copy, at) for at, value in enumerate(self.operands) if value not in mapping]
         for result in self.results:
             mapping[result] = copy.add_result(result.type, result.name)
         return copy
