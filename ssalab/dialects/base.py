@@ -186,6 +186,9 @@ class Op(Operation):
             raise self.error(f"{self.name} takes the operands ({wanted}), and {given} cannot fit")
         for group, size in zip(fields, sizes, strict=True):
             if isinstance(group, MixedOperands):
+                if -(2**63) in self.attributes[group.static]:
+                    note = "in generic form, that number stands for a value"
+                    raise self.error(f"the {group.name} cannot hold {-(2**63)}", note)
                 dynamic = self.attributes[group.static].count(None)
                 if dynamic != size:
                     raise self.error(

@@ -55,6 +55,11 @@ MISTAKES = {
         "%y = affine.load %m[%j] : memref<4xf32> // here\n}",
         "[%i + 1]",
     ),
+    "the number that stands for a value": (
+        "%t = tensor.empty() : tensor<4xf32>\n"
+        f"%u = tensor.extract_slice %t[0] [1] [{-(2**63)}] : tensor<4xf32> to tensor<f32> // here",
+        "cannot hold",
+    ),
     "copy a value": ("%y = %x // here", "cannot be copied"),
     "bare number": ("%y = arith.addf %x, 1.0 : f32 // here", "arith.constant 1.0 : f32"),
     "number as a bound": ("scf.for %i = 0 to %n step %n { // here\n}", "arith.constant"),
