@@ -20,7 +20,7 @@ from typing import Any, ClassVar, Self
 from ssalab.dialects.kinds import ANY, ANY_MEMREF, MEMREF, Kind
 from ssalab.dialects.machine import Machine
 from ssalab.dialects.operands import MixedOperands, OperandGroup, Operands
-from ssalab.dialects.properties import Integers, Property
+from ssalab.dialects.properties import DYNAMIC, Integers, Property
 from ssalab.dialects.template import Template
 from ssalab.ir import mistakes
 from ssalab.ir.attributes import Attribute, attribute_text, dictionary_text
@@ -186,9 +186,9 @@ class Op(Operation):
             raise self.error(f"{self.name} takes the operands ({wanted}), and {given} cannot fit")
         for group, size in zip(fields, sizes, strict=True):
             if isinstance(group, MixedOperands):
-                if -(2**63) in self.attributes[group.static]:
+                if DYNAMIC in self.attributes[group.static]:
                     note = "in generic form, that number stands for a value"
-                    raise self.error(f"the {group.name} cannot hold {-(2**63)}", note)
+                    raise self.error(f"the {group.name} cannot hold {DYNAMIC}", note)
                 dynamic = self.attributes[group.static].count(None)
                 if dynamic != size:
                     raise self.error(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -38,7 +39,7 @@ def read_submitted(path: Path) -> Notebook:
             raise Corrupt("is empty")
         if b"\n<<<<<<< " in content:
             raise Corrupt("has the marks of a git merge conflict in it")
-        if content.lstrip().lower().startswith((b"<!doctype", b"<html")):
+        if re.match(rb"(?i)\s*<(!doctype|html)", content):
             raise Corrupt("is a web page, and not a notebook")
         cells = [
             cell | {"source": "".join(cell["source"]), "cell_type": str(cell["cell_type"])}
