@@ -31,7 +31,8 @@ def interleaved(contenders, rounds=7, calls=1, clock=time.perf_counter):
     best = dict.fromkeys(contenders, float("inf"))
     for _ in range(rounds):
         for name, function in contenders.items():
-            gc.collect()
+            if calls == 1:  # In front of short calls, a collection would only empty the caches.
+                gc.collect()
             start = clock()
             for _ in range(calls):
                 function()

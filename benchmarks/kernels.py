@@ -196,13 +196,19 @@ def outcome(function, arguments, dtype=None):
     return copies[-1] if result is None else result
 
 
+def best_times(calls, size):
+    """Small arrays are timed in many short rounds, as some of those will be undisturbed."""
+    repeats = max(1, 2**22 // size)
+    return interleaved(calls, rounds=300 if repeats > 1 else 25, calls=repeats)
+
+
 def race(contenders, arguments, reference, size):
     """The best time of each, once all have given what `reference` gives in f64."""
     expected = outcome(reference, arguments, np.float64)
     for name, function in contenders.items():
         np.testing.assert_allclose(outcome(function, arguments), expected, rtol=2e-3, err_msg=name)
     calls = {name: partial(function, *arguments) for name, function in contenders.items()}
-    return interleaved(calls, rounds=25, calls=max(1, 2**23 // size))
+    return best_times(calls, size)
 
 
 def against_reading(half_sum, halves, label):
@@ -210,7 +216,7 @@ def against_reading(half_sum, halves, label):
     words = halves.view(np.uint32)
     assert numba_or(words) == np.bitwise_or.reduce(words)
     calls = {"ssalab": partial(half_sum, halves), "reading": partial(numba_or, words)}
-    best = interleaved(calls, rounds=25, calls=max(1, 2**23 // len(halves)))
+    best = best_times(calls, len(halves))
     work = f"f16 sum into f32, {label}: ours / only reading the bytes"
     return Ratio(work, best["ssalab"] / best["reading"], detail=durations(best))
 

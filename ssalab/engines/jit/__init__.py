@@ -8,6 +8,7 @@ from ssalab.dialects import llvm
 from ssalab.dialects.builtin import Module
 from ssalab.engines.jit import compiler
 from ssalab.engines.jit.function import Loaded, NativeFunction
+from ssalab.engines.jit.tuning import tune
 from ssalab.engines.lowering import lower
 from ssalab.engines.native.translation import translate
 from ssalab.engines.program import Program
@@ -54,7 +55,7 @@ def assembly(
 ) -> str:
     """Assembly for this processor, or for a `triple` such as "arm64-apple-macosx"."""
     _check_options(opt_level=opt_level, vscale=vscale)
-    text = translate(_for_host(module, checked, 1, vscale))
+    text = translate(_for_host(module, checked, 1, vscale, tuned=not triple))
     return compiler.assembly_text(text, opt_level, triple and str(triple))
 
 
@@ -66,7 +67,9 @@ def _check_options(**options: object) -> None:
             raise ArgumentError(f"{name} is {wanted}, not {value!r:.40}")
 
 
-def _for_host(module: Module, checked: bool, threads: int, vscale: int) -> Module:
+def _for_host(
+    module: Module, checked: bool, threads: int, vscale: int, tuned: bool = True
+) -> Module:
     """Lowered, and without another processor's instructions, on which LLVM ends the process."""
     lowered = lower(module, checked=checked, threads=threads, vscale=vscale)
     for op in module.walk():
@@ -75,4 +78,6 @@ def _for_host(module: Module, checked: bool, threads: int, vscale: int) -> Modul
             raise UnsupportedError(
                 f"the JIT cannot run {name}, which is for another processor", op.location
             )
+    if tuned:
+        tune(lowered, compiler.processor())
     return lowered

@@ -30,6 +30,10 @@ def _host() -> tuple[str, str, str]:
     )
 
 
+def processor() -> str:
+    return _host()[1]
+
+
 @cache
 def _machine(opt_level: int, triple: str | None = None, jit: bool = False) -> Any:
     """Without a `triple`, this very processor. With one, the plainest processor of that kind."""

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cache
 
-from ssalab.ir.types import Type, VectorType
-from ssalab.passes.vectorize_loops.plan import Plan
+from ssalab.ir.types import Type, VectorType, f16
+from ssalab.passes.vectorize_loops.plan import Accumulator, Plan
 
 SVE_GRANULE_BITS = 128  # A scalable register is vscale times as long as this.
 # An addition takes two to four cycles, but one or two can start in each. A single accumulator would
@@ -34,12 +34,19 @@ def choose(plan: Plan, width: int | None, scalable: bool, interleave: int | None
 
 
 def _interleave(plan: Plan) -> int:
-    # On x86, a float maximum or minimum is a chain of five instructions, for NaN and for -0.0.
-    # That needs twice the accumulators, which only AVX-512, with 32 registers, has room for.
-    combiners = [accumulator.combiner for accumulator in plan.accumulators]
-    is_slow = any(combiner.is_float and not combiner.rounds for combiner in combiners)
-    has_room = register_bits() == 512 and len(combiners) <= 3
-    return 2 * ACCUMULATORS if is_slow and has_room else ACCUMULATORS
+    """Twice the accumulators hide a slow combination, if they leave the registers room."""
+    has_room = len(plan.accumulators) <= (3 if register_bits() == 512 else 1)
+    return 2 * ACCUMULATORS if has_room and any(map(_is_slow, plan.accumulators)) else ACCUMULATORS
+
+
+def _is_slow(accumulator: Accumulator) -> bool:
+    combiner, source = accumulator.combiner, accumulator.term.op
+    if not combiner.is_float or accumulator.is_ordered:
+        return False
+    if not combiner.rounds:
+        return True  # On x86, a maximum or minimum is five instructions, for NaN and for -0.0.
+    # The JIT may add what was an f16 by a fused multiply-add, which takes longer to finish.
+    return source is not None and source.name == "arith.extf" and source.operands[0].type is f16
 
 
 @cache
