@@ -28,7 +28,7 @@ SETTINGS = {
 def write_settings(config):
     for name, values in SETTINGS.items():
         path = config / f"lab/user-settings/@jupyterlab/{name}.jupyterlab-settings"
-        path.parent.mkdir(parents=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(values), encoding="utf-8")
 
 
