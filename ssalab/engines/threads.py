@@ -22,7 +22,7 @@ from ssalab.passes import parallel_loops as loops
 from ssalab.passes.convert_to_llvm.parallel import ON_THREADS, SHARED
 from ssalab.passes.insert_checks import marks
 from ssalab.passes.parallel_loops import compute
-from ssalab.passes.reductions import Declined
+from ssalab.passes.remarks import Declined
 from ssalab.passes.scf_parallel_loop_tiling import one_tile
 
 

@@ -21,8 +21,8 @@ from ssalab.ir.limits import NESTING_DEPTH
 from ssalab.ir.types import ScalarType
 from ssalab.passes.alias import Aliases
 from ssalab.passes.dependence import require_independent_trips
-from ssalab.passes.reductions import Declined, Reduction, find_reduction
-from ssalab.passes.remarks import Remarks
+from ssalab.passes.reductions import Reduction, find_reduction
+from ssalab.passes.remarks import Declined, Remarks
 
 
 def run(

@@ -28,6 +28,7 @@ from ssalab.dialects.builtin import Module
 from ssalab.ir.core import Effect, Operation, Value
 from ssalab.ir.types import MemRefType
 from ssalab.passes.joins import joins_of
+from ssalab.passes.remarks import on_line
 
 # Their result is a view of one of their memref operands.
 VIEWS = ("memref.cast", "memref.subview", "arith.select")
@@ -103,7 +104,7 @@ class Aliases:
             if self.origins(buffer) & self.origins(other):
                 return f"{buffer} escapes to {call}", "pass the values that it holds instead"
         if other is None or other is buffer:
-            return f"the {op.name} on line {op.location.line} also uses {buffer}", ""
+            return f"{on_line(op)} also uses {buffer}", ""
         return f"{buffer} may alias {other}", self.repair(buffer, other)
 
     def repair(self, a: Value, b: Value) -> str:

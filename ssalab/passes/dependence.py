@@ -27,7 +27,7 @@ from ssalab.ir.diagnostics import commas
 from ssalab.ir.types import MemRefType, index
 from ssalab.passes.alias import Access, Aliases
 from ssalab.passes.constraints import Form, combine, may_be_solvable
-from ssalab.passes.reductions import Declined
+from ssalab.passes.remarks import Declined, on_line
 
 MAX_PAIRS = 5_000  # of accesses in one loop. Past this, the test gives up.
 MAX_DEFINITIONS = 64  # that are followed back from a subscript
@@ -188,7 +188,7 @@ def require_independent_trips(loop: Loop, aliases: Aliases) -> None:
         if tried == MAX_PAIRS:
             raise Declined(f"it has more than {MAX_PAIRS:,} pairs of accesses to compare")
         if write.memref is None:
-            raise Declined(f"the {_on_line(write.op)} may write to any memory")
+            raise Declined(f"{on_line(write.op)} may write to any memory")
         if not aliases.may_touch(other, write.memref):
             continue
         if other.memref is None or _identity(write.memref) != _identity(other.memref):
@@ -220,10 +220,6 @@ def _is_private(buffer: Value | None, loop: Loop, aliases: Aliases) -> bool:
         kind == "allocation" and isinstance(made, Value) and loop.contains(made)
         for kind, made in aliases.origins(buffer)
     )
-
-
-def _on_line(op: Operation) -> str:
-    return f"{op.name} on line {op.location.line}"
 
 
 def _carried(earlier: Access, later: Access) -> Declined:

@@ -33,7 +33,7 @@ from ssalab.dialects.builtin import Module
 from ssalab.dialects.emitter import Emitter
 from ssalab.ir.core import Block, Operation, Region, Value
 from ssalab.ir.dominance import DominatorTree
-from ssalab.passes.remarks import Remarks
+from ssalab.passes.remarks import Remarks, on_line
 
 LOADS, STORES = (memref.Load, affine.Load), (memref.Store, affine.Store)
 
@@ -61,13 +61,10 @@ def run(module: Module, remarks: Remarks) -> None:
 def _obstacle(allocation: Operation) -> tuple[str, str] | None:
     for user in allocation.result.users:
         if not isinstance(user, LOADS + STORES):
-            return f"it escapes to the {user.name} on line {user.location.line}", ""
+            return f"it escapes to {on_line(user)}", ""
         if user.parent and region_of(user) is not region_of(allocation):
             advice = "run promote-accumulators, or lower-affine and convert-scf-to-cf first"
-            return (
-                f"it is used inside the {user.parent.name} on line {user.parent.location.line}",
-                advice,
-            )
+            return f"it is used inside {on_line(user.parent)}", advice
     return None
 
 

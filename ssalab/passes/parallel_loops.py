@@ -20,7 +20,8 @@ from ssalab.ir.affine import wrap_index
 from ssalab.ir.core import Block, Operation, Region, Value, types_of
 from ssalab.ir.numbers import unsigned
 from ssalab.ir.types import FunctionType, ScalarType, Type, VectorType, index
-from ssalab.passes.reductions import Declined, region_combiner
+from ssalab.passes.reductions import region_combiner
+from ssalab.passes.remarks import Declined
 
 Index = Value | int
 # What each operation does to two constants, and the right operand that changes nothing.

@@ -17,18 +17,11 @@ from ssalab.dialects import arith
 from ssalab.dialects.reductions import BY_OP, Combiner
 from ssalab.dialects.structured import Conditional, Loop
 from ssalab.ir.core import Effect, Operation, Region, Value
+from ssalab.passes.remarks import Declined, on_line
 
 SUBTRACTIONS = {"arith.subf": "arith.addf", "arith.subi": "arith.addi"}  # acc - x is acc + -x
 FMA = "math.fma"  # a * b + acc is a sum too, but a trip's product is not rounded by itself
 KINDS = SUBTRACTIONS | {FMA: "arith.addf"}
-
-
-class Declined(Exception):
-    """Why a pass must leave a loop alone, and what the user can do. It ends up in a remark."""
-
-    def __init__(self, message: str, help: str = "") -> None:
-        super().__init__(message, help)
-        self.message, self.help = message, help
 
 
 class Reduction(NamedTuple):
@@ -45,7 +38,7 @@ def find_reduction(loop: Loop, position: int) -> Reduction:
     acc, yielded = loop.iter_args[position], loop.yielded[position]
     carriers, steps, choices = _follow(loop, position)
     for step in steps:
-        where = f"the {step.name} on line {step.location.line}"
+        where = on_line(step)
         if all(operand in carriers for operand in step.operands):
             raise Declined(f"{acc} is not a reduction: it enters {where} twice")
         if step.name in SUBTRACTIONS and step.operands[1] in carriers:
@@ -102,16 +95,14 @@ def _choice(user: Operation, at: int, loop: Loop) -> tuple[Sequence[Value], Sequ
 
 
 def _second_use(acc: Value, user: Operation) -> Declined:
-    where = f"the {user.name} on line {user.location.line}"
+    refusal = f"{acc} is not a reduction: {on_line(user)}"
     if any(effect is Effect.WRITE for effect, _ in user.effects()):
-        return Declined(
-            f"{acc} is not a reduction: {where} keeps its partial results, as a prefix sum does"
-        )
+        return Declined(f"{refusal} keeps its partial results, as a prefix sum does")
     advice = ""
     if user.name in ("arith.cmpf", "arith.cmpi"):
         example = "arith.maximumf" if user.name == "arith.cmpf" else "arith.maxsi"
         advice = f"if this finds a maximum or a minimum, use one operation, such as {example}"
-    return Declined(f"{acc} is not a reduction: {where} also uses its partial results", advice)
+    return Declined(f"{refusal} also uses its partial results", advice)
 
 
 def region_combiner(region: Region) -> Combiner | None:

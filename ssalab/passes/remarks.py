@@ -6,6 +6,19 @@ from ssalab.ir.core import Operation
 from ssalab.ir.diagnostics import Diagnostic
 
 
+class Declined(Exception):
+    """Why a pass must leave a loop alone, and what the user can do. It ends up in a remark."""
+
+    def __init__(self, message: str, help: str = "") -> None:
+        super().__init__(message, help)
+        self.message, self.help = message, help
+
+
+def on_line(op: Operation) -> str:
+    """How a remark refers to an operation other than its own."""
+    return f"the {op.name} on line {op.location.line}"
+
+
 class Remarks:
     def __init__(self, pass_name: str = "") -> None:
         self.pass_name = pass_name

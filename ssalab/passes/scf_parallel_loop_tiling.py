@@ -28,8 +28,7 @@ from ssalab.ir.core import Value
 from ssalab.ir.diagnostics import PassError
 from ssalab.passes import parallel_loops as loops
 from ssalab.passes.parallel_loops import Index, compute, named
-from ssalab.passes.reductions import Declined
-from ssalab.passes.remarks import Remarks
+from ssalab.passes.remarks import Declined, Remarks
 
 
 def run(

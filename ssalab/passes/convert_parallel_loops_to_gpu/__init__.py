@@ -25,8 +25,7 @@ from ssalab.passes import parallel_loops as loops
 from ssalab.passes.convert_parallel_loops_to_gpu.kernel import THREADS, Kernel, block_size
 from ssalab.passes.gpu_map_parallel_loops import level_of
 from ssalab.passes.parallel_loops import compute, named
-from ssalab.passes.reductions import Declined
-from ssalab.passes.remarks import Remarks
+from ssalab.passes.remarks import Declined, Remarks
 
 
 def run(module: Module, remarks: Remarks) -> None:

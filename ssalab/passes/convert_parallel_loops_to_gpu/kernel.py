@@ -16,7 +16,8 @@ from ssalab.passes.effects import all_effects
 from ssalab.passes.gpu_map_parallel_loops import level_of
 from ssalab.passes.lower_all_reduce import Combine, on_i64, reduce_block
 from ssalab.passes.parallel_loops import Index, compute, known, named
-from ssalab.passes.reductions import Declined, region_combiner
+from ssalab.passes.reductions import region_combiner
+from ssalab.passes.remarks import Declined, on_line
 
 THREADS = 256  # in a block, unless a tile says otherwise
 ARGUMENTS = "block by bz thread ty tz gx gy gz nx ny nz"
@@ -76,8 +77,7 @@ class Kernel:
     def require_shareable(loop: scf.Parallel) -> None:
         for op in loop.body.ops[:-1]:
             if _effects(op)[1] and not all(isinstance(r.type, ScalarType) for r in op.results):
-                where = f"the {op.name} on line {op.location.line}"
-                raise Declined(f"{where} must run once, and its result cannot be shared")
+                raise Declined(f"{on_line(op)} must run once, and its result cannot be shared")
 
     def run_tile(self, loop: scf.Parallel, counts: list[Index]) -> list[Value]:
         """One iteration of `loop`. Outside its thread loops, all threads hold the same values."""

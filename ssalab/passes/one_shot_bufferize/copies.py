@@ -27,7 +27,7 @@ from ssalab.ir.core import Effect, Operation, Value
 from ssalab.ir.types import TensorType, index
 from ssalab.passes.lifetimes import Lifetimes, edge_of, hands_over
 from ssalab.passes.one_shot_bufferize.simplify import cast, empty_like, for_each_rank, with_rank
-from ssalab.passes.remarks import Remarks
+from ssalab.passes.remarks import Remarks, on_line
 
 # In each of these, operand 1 is the destination.
 UPDATES = ("tensor.insert", "tensor.insert_slice", "vector.transfer_write")
@@ -128,8 +128,8 @@ class Analysis:
         if later is None or self._is_put_back(op, position):
             return ""
         if later.contains(op):
-            return f"the next trip of the {later.name} on line {later.location.line} needs it too"
-        return f"the {later.name} on line {later.location.line} still needs the old value"
+            return f"the next trip of {on_line(later)} needs it too"
+        return f"{on_line(later)} still needs the old value"
 
     def _is_put_back(self, op: Operation, position: int) -> bool:
         """Whether this updates a slice that then replaces the very part that it was taken from.

@@ -36,7 +36,7 @@ from ssalab.passes.promote_accumulators.carrying import barrier_between, thread
 from ssalab.passes.promote_accumulators.cells import Cell, group_by_cell
 from ssalab.passes.promote_accumulators.safety import Safety, stores_in_every_trip
 from ssalab.passes.promote_accumulators.scratch import remove_scratch_memory
-from ssalab.passes.remarks import Remarks
+from ssalab.passes.remarks import Remarks, on_line
 
 CELLS_PER_LOOP = 64  # Each is compared with every access in the loop. No CPU has more registers.
 
@@ -131,8 +131,7 @@ class Planner:
                 if self.aliases.may_touch(access, cell.buffer):
                     return self.aliases.explain(cell.buffer, access)
             elif other is not cell and not cell.is_apart_from(other):
-                where = f"the {access.op.name} on line {access.op.location.line}"
-                return f"{where} may touch the same element", ""
+                return f"{on_line(access.op)} may touch the same element", ""
         return None
 
     def decline(
@@ -147,7 +146,7 @@ class Planner:
 def _barrier(loop: Operation, accesses: Sequence[Operation]) -> tuple[str, str] | None:
     for access in accesses:
         if op := barrier_between(loop, access):
-            return f"no value can be carried through the {op.name} on line {op.location.line}", ""
+            return f"no value can be carried through {on_line(op)}", ""
     return None
 
 

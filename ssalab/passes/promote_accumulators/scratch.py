@@ -25,7 +25,7 @@ from ssalab.passes.effects import is_dead
 from ssalab.passes.mem2reg import region_of
 from ssalab.passes.promote_accumulators.carrying import barrier_between, thread
 from ssalab.passes.promote_accumulators.cells import Cell, group_by_cell
-from ssalab.passes.remarks import Remarks
+from ssalab.passes.remarks import Remarks, on_line
 
 
 def remove_scratch_memory(module: Module, buffers: Iterable[Value], remarks: Remarks) -> None:
@@ -37,10 +37,8 @@ def remove_scratch_memory(module: Module, buffers: Iterable[Value], remarks: Rem
         if any(cell.indices or not cell.is_in_bounds() for cell in cells):
             continue  # a real array
         if other := _other_user(allocation, users):
-            where = f"the {other.name} on line {other.location.line}"
-            remarks.add(
-                allocation, f"{allocation.result} is still allocated: it escapes to {where}"
-            )
+            message = f"{allocation.result} is still allocated: it escapes to {on_line(other)}"
+            remarks.add(allocation, message)
             continue
         allocations.append(allocation)
         for cell, accesses in cells.items():

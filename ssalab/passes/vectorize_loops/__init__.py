@@ -17,8 +17,7 @@ from ssalab.ir.diagnostics import PassError
 from ssalab.passes.alias import Aliases
 from ssalab.passes.dependence import require_independent_trips
 from ssalab.passes.effects import is_dead
-from ssalab.passes.reductions import Declined
-from ssalab.passes.remarks import Remarks
+from ssalab.passes.remarks import Declined, Remarks
 from ssalab.passes.vectorize_loops import lanes
 from ssalab.passes.vectorize_loops.loops import VectorLoops
 from ssalab.passes.vectorize_loops.plain_loop import plain_loop, scratch_copy

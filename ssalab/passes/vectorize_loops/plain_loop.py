@@ -12,7 +12,8 @@ from ssalab.dialects.emitter import Emitter
 from ssalab.ir.core import Block, Operation, Region, Value, types_of
 from ssalab.ir.types import index
 from ssalab.passes import lower_affine
-from ssalab.passes.reductions import Declined, region_combiner
+from ssalab.passes.reductions import region_combiner
+from ssalab.passes.remarks import Declined
 from ssalab.passes.rewrite import apply_patterns
 
 

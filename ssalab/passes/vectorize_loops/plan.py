@@ -15,7 +15,8 @@ from ssalab.dialects.reductions import Combiner
 from ssalab.ir.core import Effect, Operation, Value
 from ssalab.ir.types import MemRefType, ScalarType, VectorType, index
 from ssalab.passes.dependence import linear_form
-from ssalab.passes.reductions import FMA, Declined, find_reduction
+from ssalab.passes.reductions import FMA, find_reduction
+from ssalab.passes.remarks import Declined, on_line
 
 _PROMISES = {"nnan", "ninf"}  # which an identity, such as -inf, would break
 
@@ -64,10 +65,6 @@ def plan_for(loop: scf.For, may_reorder: bool) -> Plan:
     return plan
 
 
-def _on_line(op: Operation) -> str:
-    return f"the {op.name} on line {op.location.line}"
-
-
 def _classify(plan: Plan, op: Operation) -> None:
     # Both regions of an scf.if will run, so whatever can fail in one needs a mask, and so lanes.
     is_guarded = op.parent is not plan.loop and op.may_fault()
@@ -77,17 +74,17 @@ def _classify(plan: Plan, op: Operation) -> None:
     if isinstance(op, memref.Load | memref.Store):
         _require_neighbours(plan, op)
     elif op.name.startswith("tensor."):
-        raise Declined(f"{_on_line(op)} works on a tensor", "run one-shot-bufferize first")
+        raise Declined(f"{on_line(op)} works on a tensor", "run one-shot-bufferize first")
     elif not isinstance(op, Elementwise | scf.If) or not all(
         isinstance(result.type, ScalarType) for result in op.results
     ):
-        raise Declined(f"{_on_line(op)} has no vector form")
+        raise Declined(f"{on_line(op)} has no vector form")
     plan.widened.add(op)
 
 
 def _require_neighbours(plan: Plan, op: memref.Load | memref.Store) -> None:
     """Raise Declined, unless successive trips of `op` touch successive elements of memory."""
-    type, where = op.memref.type, _on_line(op)
+    type, where = op.memref.type, on_line(op)
     assert isinstance(type, MemRefType)
     strides = [_stride(plan, subscript) for subscript in op.indices]
     if None in strides:
