@@ -72,6 +72,11 @@ class Func(Op):
         """Whether the caller promises that this argument overlaps no other."""
         return bool(self.arg_attrs) and "llvm.noalias" in self.arg_attrs[position]
 
+    def is_read_only(self, position: int) -> bool:
+        """Whether this argument is a memref that stands for a tensor."""
+        attributes = self.arg_attrs[position] if self.arg_attrs else {}
+        return attributes.get("bufferization.writable") is False
+
     def misplaced(self) -> VerifyError:
         return self.error(
             "a function cannot be defined inside another operation",

@@ -25,7 +25,6 @@ from ssalab.ir.types import (
     i1,
     sizes_agree,
 )
-from ssalab.passes.convert_to_llvm.signatures import is_read_only
 
 
 @cache
@@ -142,7 +141,7 @@ class Signature:
                 value.type,
                 where,
                 function.is_noalias(at),
-                is_read_only(function, at),
+                function.is_read_only(at),
             )
             for at, value in enumerate(function.arguments)
         )

@@ -19,15 +19,17 @@ from ssalab.dialects.reductions import BY_ATOMIC
 from ssalab.ir.core import Block, Operation, Region
 from ssalab.ir.types import MemRefType, index
 from ssalab.passes import parallel_loops as loops
+from ssalab.passes.calls import Calls, called_in
 from ssalab.passes.convert_to_llvm.parallel import ON_THREADS, SHARED
 from ssalab.passes.insert_checks import marks
+from ssalab.passes.outlining import fresh_names, outline
 from ssalab.passes.parallel_loops import compute
 from ssalab.passes.remarks import Declined
 from ssalab.passes.scf_parallel_loop_tiling import one_tile
 
 
 def share_loops(module: Module, threads: int) -> None:
-    symbols, names = module.symbols, loops.fresh_names(module, "share")
+    symbols, names = module.symbols, fresh_names(module, "share")
 
     def needs_one_thread(op: Operation) -> bool:
         if isinstance(op, memref.AtomicRMW):
@@ -38,7 +40,7 @@ def share_loops(module: Module, threads: int) -> None:
             return prints or marks.question_of(callee) == "enter"  # Recursion has one counter.
         return op.name == "vector.print"
 
-    calls = loops.Calls(module)
+    calls = Calls(module)
     unshareable = calls.reaching(needs_one_thread)
     outermost = [
         loop
@@ -46,7 +48,7 @@ def share_loops(module: Module, threads: int) -> None:
         if not any(isinstance(op, scf.Parallel) for op in loop.ancestors())
     ]
     for loop in outermost:
-        if any(map(needs_one_thread, loop.walk())) or calls.made_in(loop) & unshareable:
+        if any(map(needs_one_thread, loop.walk())) or called_in(loop) & unshareable:
             continue
         try:
             loops.require_plain_reductions(loop)
@@ -73,6 +75,6 @@ def _share(module: Module, loop: scf.Parallel, threads: int, name: str) -> None:
         for part, memory in zip(one_tile(b, loop, starts, extents), partials, strict=True):
             b.store(part, memory, share)
         b.make(func.Return)
-    _, taken = loops.outline(module, Region([body]), name)
+    _, taken = outline(module, Region([body]), name)
     b.make(func.Call, [shares, *taken], callee=name, types=[], attributes={SHARED: ON_THREADS})
     loop.replace_with(loops.combine_partials(b, loop, partials, shares))

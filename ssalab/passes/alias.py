@@ -26,9 +26,10 @@ from typing import Literal, NamedTuple
 from ssalab.dialects import func, memref
 from ssalab.dialects.builtin import Module
 from ssalab.ir.core import Effect, Operation, Value
-from ssalab.ir.types import MemRefType
+from ssalab.passes.calls import called_in
 from ssalab.passes.joins import joins_of
 from ssalab.passes.remarks import on_line
+from ssalab.passes.structure import memrefs
 
 # Their result is a view of one of their memref operands.
 VIEWS = ("memref.cast", "memref.subview", "arith.select")
@@ -78,7 +79,7 @@ class Aliases:
         kinds = (Effect.READ, Effect.WRITE, Effect.FREE)
         if not isinstance(op, func.Call):
             return [Access(op, effect, on) for effect, on in op.effects() if effect in kinds]
-        reached: list[Value | None] = [*_memrefs(op.operands)]
+        reached: list[Value | None] = [*memrefs(op.operands)]
         if op.callee in self._runtime_functions:  # They print a memref, and never change it.
             return [Access(op, Effect.READ, on) for on in reached]
         reached += [None] if self._has_globals else []
@@ -146,12 +147,13 @@ class Aliases:
         if isinstance(op, memref.GetGlobal):
             return [Origin("global", op.symbol)]
         if op.name in VIEWS:
-            return _memrefs(op.operands)
+            return memrefs(op.operands)
         if isinstance(op, func.Call):  # Two results of one call may be one new buffer.
             globals = [ANY_GLOBAL] if self._has_globals else []
-            return [Origin("allocation", op.results[0]), *globals, *_memrefs(op.operands)]
+            return [Origin("allocation", op.results[0]), *globals, *memrefs(op.operands)]
         if isinstance(op, func.Func) and value.block is op.body:
-            is_alone = op.is_noalias(value.position) or _was_tensor(op, value.position)
+            # Nothing writes to what was a tensor, so no memref that is written can overlap it.
+            is_alone = op.is_noalias(value.position) or op.is_read_only(value.position)
             return [Origin("noalias argument" if is_alone else "argument", value)]
         if op.name == "gpu.launch" and value.block is op.body:  # workgroup or private memory
             return [Origin("allocation", value)]
@@ -161,7 +163,7 @@ class Aliases:
 
     @cached_property
     def _callees_free(self) -> bool:
-        called = {call.callee for call in self.module.find(func.Call)}
+        called = called_in(self.module)
         functions = (f for f in self.module.find(func.Func) if f.sym_name in called)
         return any(function.find(memref.Dealloc) for function in functions)
 
@@ -174,13 +176,3 @@ class Aliases:
         functions = self.module.find(func.Func)
         defined = {function.sym_name for function in functions if not function.is_declaration}
         return {function.sym_name for function in functions} - defined
-
-
-def _was_tensor(function: func.Func, position: int) -> bool:
-    """Nothing writes to such an argument during the call, so no written memref can overlap it."""
-    attributes = function.arg_attrs[position] if function.arg_attrs else {}
-    return attributes.get("bufferization.writable") is False
-
-
-def _memrefs(values: Sequence[Value]) -> list[Value]:
-    return [value for value in values if isinstance(value.type, MemRefType)]

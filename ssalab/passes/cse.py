@@ -17,15 +17,13 @@ from ssalab.dialects.builtin import Module
 from ssalab.ir.core import Block, Effect, Operation, Region, types_of
 from ssalab.ir.dominance import DominatorTree
 from ssalab.passes.canonicalize.arithmetic import COMMUTATIVE
-from ssalab.passes.effects import all_effects, is_dead
+from ssalab.passes.effects import all_effects, erase_dead
 from ssalab.passes.remarks import Remarks
 
 
 def run(module: Module, remarks: Remarks) -> None:
     _Scope().visit(module)
-    for op in reversed(module.walk()):  # Users come first, so a whole dead chain goes.
-        if op.block and is_dead(op):
-            op.erase()
+    erase_dead(reversed(module.walk()))
 
 
 def expression(op: Operation) -> Hashable:
@@ -58,7 +56,7 @@ class _Scope:
     def visit_block(self, block: Block) -> None:
         loaded: dict[Hashable, Operation] = {}
         for op in block.ops:
-            effects = {effect for effect, _ in all_effects(op)}
+            effects = all_effects(op)
             if effects - {Effect.READ, Effect.ALLOCATE}:
                 loaded = {}
             if op.regions:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from ssalab.dialects import affine, arith, func, scf
 from ssalab.dialects.arith.integers import SHIFTS
 from ssalab.dialects.elementwise import Elementwise
@@ -9,16 +11,15 @@ from ssalab.dialects.memref.views import DimOf
 from ssalab.dialects.structured import Loop
 from ssalab.ir.core import Effect, Operation, Value
 from ssalab.ir.types import ScalarType, i1, index
+from ssalab.passes.structure import PARALLEL
 
-PARALLEL = ("scf.parallel", "affine.parallel", "gpu.launch")
 MAKE_POISON = ("ub.poison", "arith.fptosi", "arith.fptoui", *SHIFTS)
 POISON_FLAGS = {"overflowFlags", "isExact"}
 
 
-def all_effects(op: Operation) -> list[tuple[Effect, Value | None]]:
-    if not op.regions:
-        return op.effects()
-    return [effect for inner in op.walk() for effect in inner.effects()]
+def all_effects(op: Operation) -> set[Effect]:
+    ops = op.walk() if op.regions else [op]
+    return {effect for inner in ops for effect, _ in inner.effects()}
 
 
 def is_pure(op: Operation) -> bool:
@@ -46,6 +47,7 @@ def _decisive_operands(op: Operation) -> list[Value]:
 
 
 def _may_be_poison(value: Value, depth: int = 6) -> bool:
+    """False only for arguments, loop indices, constants, sizes, and plain arithmetic on those."""
     op = value.op
     if op is None:
         holder = value.block and value.block.parent
@@ -57,17 +59,16 @@ def _may_be_poison(value: Value, depth: int = 6) -> bool:
         return True
     if isinstance(op, Elementwise):
         return depth == 0 or any(_may_be_poison(operand, depth - 1) for operand in op.operands)
-    return bool(op.operands or op.regions or op.effects()) and not isinstance(
-        op, DimOf | affine.Apply
-    )
+    if isinstance(op, DimOf | affine.Apply):
+        return False
+    return bool(op.operands or op.regions or op.effects())
 
 
 def must_run(op: Operation) -> bool:
     """Whether it matters even if its results do not. This does not look inside its regions."""
     may_never_end = isinstance(op, scf.While) or any(len(r.blocks) > 1 for r in op.regions)
-    is_symbol = op.is_isolated and not op.results
     harmless = (Effect.READ, Effect.ALLOCATE)
-    return may_never_end or is_symbol or any(kind not in harmless for kind, _ in op.effects())
+    return may_never_end or op.is_definition or any(e not in harmless for e, _ in op.effects())
 
 
 def is_dead(op: Operation) -> bool:
@@ -75,6 +76,13 @@ def is_dead(op: Operation) -> bool:
     if op.is_terminator or any(result.uses for result in op.results) or must_run(op):
         return False
     return not op.regions or not any(map(must_run, op.walk()))
+
+
+def erase_dead(candidates: Iterable[Operation | None]) -> None:
+    """Erase those that are dead. If users come before what they use, a whole dead chain goes."""
+    for op in candidates:
+        if op is not None and op.block is not None and is_dead(op):
+            op.erase()
 
 
 def surely_runs(loop: Operation) -> bool:

@@ -31,15 +31,12 @@ from ssalab.ir.core import Block, Operation, Region, Value
 from ssalab.ir.types import MemRefType
 from ssalab.passes.lifetimes import CASTS, VIEWS, Lifetimes, edge_of, hands_over
 from ssalab.passes.remarks import Remarks
+from ssalab.passes.structure import memrefs, reachable, region_of
 
 # A value, or a meeting point that values are handed over to: a block, a loop, or a function's exit.
 Node = Value | Block | Operation
 # Where to free: at the start of a block, after an operation, or on one edge of a branch.
 Spot = Block | Operation | tuple[cf.Branch, int]
-
-
-def memrefs(values: list[Value] | tuple[Value, ...]) -> list[Value]:
-    return [value for value in values if isinstance(value.type, MemRefType)]
 
 
 class Ownership:
@@ -57,11 +54,7 @@ class Ownership:
                 self._note_owners(op, lifetimes)
                 if memrefs(op.operands):
                     self._note_uses(op, lifetimes)
-        waiting = list(self.unruly)
-        while waiting:
-            reached = set(self.spreads_to[waiting.pop()]) - self.unruly
-            self.unruly |= reached
-            waiting += reached
+        self.unruly = reachable(self.unruly, self.spreads_to)
 
     def _link(self, a: Node, b: Node) -> None:
         self.spreads_to[a].append(b)
@@ -149,8 +142,7 @@ def _block_on_edge(branch: cf.Branch, edge: int) -> Block:
     successors[edge] = block
     branch.successors = tuple(successors)
     branch.set_passed(edge, [])
-    assert branch.block and branch.block.region
-    return branch.block.region.append(block)
+    return region_of(branch).append(block)
 
 
 def _free_all(module: Module, remarks: Remarks) -> None:

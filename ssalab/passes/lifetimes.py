@@ -14,27 +14,14 @@ from collections import defaultdict
 from ssalab.dialects.cf import Branch
 from ssalab.dialects.structured import Structured
 from ssalab.ir.core import Block, Operation, Region, Value
-from ssalab.ir.dominance import predecessors, reverse_postorder
+from ssalab.ir.dominance import predecessors
 from ssalab.ir.types import MemRefType, TensorType
+from ssalab.passes.structure import definitions_first
 
 CASTS = ("tensor.cast", "memref.cast")
 VIEWS = (*CASTS, "tensor.extract_slice", "memref.subview")
 SHAPE_QUERIES = ("tensor.dim", "tensor.rank", "memref.dim", "memref.rank")  # need no contents
 RUN_ONCE = ("scf.if", "affine.if", "scf.execute_region", "vector.mask")
-
-
-def definitions_first(root: Operation) -> list[Operation]:
-    """As `root.walk()`, but with each block after the blocks that dominate it."""
-    found, waiting = [], [root]
-    while waiting:
-        found.append(op := waiting.pop())
-        for region in reversed(op.regions):
-            blocks = region.blocks
-            if len(blocks) > 1:
-                blocks = list(dict.fromkeys([*reverse_postorder(region), *blocks]))
-            for block in reversed(blocks):
-                waiting += reversed(block.ops)
-    return found
 
 
 def hands_over(op: Operation) -> bool:

@@ -26,6 +26,7 @@ from ssalab.passes.linalg_generalize_named_ops import generalize
 from ssalab.passes.lower_affine.expand import expand_map
 from ssalab.passes.one_shot_bufferize.simplify import as_generic
 from ssalab.passes.remarks import Remarks
+from ssalab.passes.structure import holder_in
 
 MOST_OPERANDS = 64  # of a fused operation. Each fusion looks at them all.
 
@@ -89,8 +90,8 @@ class Fusion:
         if result in [*consumer.outputs, *(value for value, _ in self.kept_inputs)]:
             return False
         for user, _ in result.uses:
-            beside = [op for op in (user, *user.ancestors()) if op.block is consumer.block]
-            if user is not consumer and beside and order[beside[0]] <= order[consumer]:
+            beside = holder_in(consumer.block, user)
+            if user is not consumer and beside and order[beside] <= order[consumer]:
                 return False
         return True
 

@@ -14,8 +14,7 @@ from ssalab.dialects.builtin import Module
 from ssalab.ir.core import Effect, Operation
 from ssalab.passes.effects import all_effects, is_speculatable
 from ssalab.passes.remarks import Remarks
-
-LOOPS = ("scf.for", "scf.while", "scf.parallel", "affine.for", "affine.parallel")
+from ssalab.passes.structure import LOOPS
 
 
 def run(module: Module, remarks: Remarks) -> None:
@@ -38,7 +37,7 @@ def _is_invariant(op: Operation, loop: Operation) -> bool:
 
 
 def _explain(op: Operation, remarks: Remarks) -> None:
-    effects = {effect for effect, _ in all_effects(op)}
+    effects = all_effects(op)
     if op.results and effects <= {Effect.READ}:
         reason = "memory may change" if effects else "it can fault, and the loop may make no trips"
         remarks.add(op, f"this {op.name} stays in its loop, as {reason}")

@@ -33,7 +33,9 @@ from ssalab.dialects.builtin import Module
 from ssalab.dialects.emitter import Emitter
 from ssalab.ir.core import Block, Operation, Region, Value
 from ssalab.ir.dominance import DominatorTree
+from ssalab.passes.effects import erase_dead
 from ssalab.passes.remarks import Remarks, on_line
+from ssalab.passes.structure import reachable, region_of
 
 LOADS, STORES = (memref.Load, affine.Load), (memref.Store, affine.Store)
 
@@ -68,11 +70,6 @@ def _obstacle(allocation: Operation) -> tuple[str, str] | None:
     return None
 
 
-def region_of(op: Operation) -> Region:
-    assert op.block is not None and op.block.region is not None
-    return op.block.region
-
-
 def promote_cells(cells: Sequence[Cell]) -> None:
     """Remove every access of `cells`. Their allocations are left for the caller to erase."""
     by_region: dict[Region, list[Cell]] = defaultdict(list)
@@ -88,9 +85,7 @@ def promote_cells(cells: Sequence[Cell]) -> None:
         }
         initial = {cell: unset[type] for cell, type in zip(own, types, strict=True)}
         _connect(region, arguments, _rename(tree, initial, arguments))
-        for poison in unset.values():
-            if poison.op and not poison.uses:
-                poison.op.erase()
+        erase_dead(poison.op for poison in unset.values())
 
 
 Arguments = dict[Block, dict[Cell, Value]]  # proposed for each block, and not yet added to it
@@ -139,11 +134,8 @@ def _rename(tree: DominatorTree, initial: dict[Cell, Value], arguments: Argument
 
 
 def _connect(region: Region, arguments: Arguments, incoming: Incoming) -> None:
-    needed, waiting = set(), [argument for argument in incoming if argument.uses]
-    while waiting:
-        if (argument := waiting.pop()) in incoming and argument not in needed:
-            needed.add(argument)
-            waiting += incoming[argument].values()
+    passed = {argument: values.values() for argument, values in incoming.items()}
+    needed = reachable((argument for argument in incoming if argument.uses), passed)
     added = {b: [v for v in arguments[b].values() if v in needed] for b in region.blocks}
     for block in region.blocks:
         block.arguments += added[block]

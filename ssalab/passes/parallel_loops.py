@@ -6,20 +6,19 @@ numbered row by row, so a single number can stand for a point in any number of d
 
 from __future__ import annotations
 
-import itertools
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import Any
 
-from ssalab.dialects import cf, func, memref, scf
+from ssalab.dialects import cf, memref, scf
 from ssalab.dialects.arith import Constant, constant_value
-from ssalab.dialects.builtin import Module
 from ssalab.dialects.emitter import Emitter
 from ssalab.ir.affine import wrap_index
-from ssalab.ir.core import Block, Operation, Region, Value, types_of
+from ssalab.ir.core import Block, Region, Value, types_of
 from ssalab.ir.numbers import unsigned
-from ssalab.ir.types import FunctionType, ScalarType, Type, VectorType, index
+from ssalab.ir.types import ScalarType, Type, VectorType, index
+from ssalab.passes.outlining import captured, copy_constants_into
 from ssalab.passes.reductions import region_combiner
 from ssalab.passes.remarks import Declined
 
@@ -144,27 +143,6 @@ def identity_of(region: Region) -> Any:
     return combiner.identity(type) if combiner and is_known else None
 
 
-def _ops_in(region: Region) -> list[Operation]:
-    return [inner for block in region.blocks for op in block.ops for inner in op.walk()]
-
-
-def captured(region: Region) -> list[Value]:
-    """The values from outside that `region` uses."""
-    ops = _ops_in(region)
-    blocks = {*region.blocks, *(block for op in ops for r in op.regions for block in r.blocks)}
-    return list(dict.fromkeys(v for op in ops for v in op.operands if v.block not in blocks))
-
-
-def copy_constants_into(region: Region) -> None:
-    """Give `region` its own copy of each constant that it uses."""
-    entry, copies = region.blocks[0], {}
-    for value in captured(region):
-        if isinstance(value.op, Constant):
-            copies[value] = entry.insert(value.op.clone(), entry.first).result
-    for op in _ops_in(region):
-        op.set_operands(copies.get(value, value) for value in op.operands)
-
-
 def free_combiners(loop: scf.Parallel) -> None:
     """Make sure that the regions of scf.reduce can be copied to the outside of the loop."""
     for region in loop.reduce.regions:
@@ -210,62 +188,3 @@ def new_parallel(
 def reduce_like(b: Emitter, loop: scf.Parallel, offered: Sequence[Value]) -> None:
     """End a body with a copy of the scf.reduce of `loop`."""
     b.insert(loop.reduce.clone()).set_operands(offered)
-
-
-class Calls:
-    """Which functions call which, directly or through others."""
-
-    def __init__(self, module: Module) -> None:
-        self.functions = module.find(func.Func)
-        self.callees = {f.sym_name: self.made_in(f) for f in self.functions}
-        self.callers: dict[str, set[str]] = {}
-        for caller, callees in self.callees.items():
-            for callee in callees:
-                self.callers.setdefault(callee, set()).add(caller)
-
-    @staticmethod
-    def made_in(op: Operation) -> set[str]:
-        return {call.callee for call in op.find(func.Call)}
-
-    def reached_from(self, ops: Iterable[Operation]) -> set[str]:
-        """The functions that may run during any of `ops`."""
-        return _closure({name for op in ops for name in self.made_in(op)}, self.callees)
-
-    def reaching(self, wanted: Callable[[Operation], bool]) -> set[str]:
-        """The functions during which a `wanted` operation may run."""
-        holders = {f.sym_name for f in self.functions if any(map(wanted, f.walk()))}
-        return _closure(holders, self.callers)
-
-
-def _closure(found: set[str], edges: dict[str, set[str]]) -> set[str]:
-    waiting = list(found)
-    while waiting:
-        new = edges.get(waiting.pop(), set()) - found
-        found |= new
-        waiting += new
-    return found
-
-
-def outline(module: Module, region: Region, name: str) -> tuple[func.Func, list[Value]]:
-    """Make `region` a function. Returns it, and the values that it took from outside.
-
-    Those become its last arguments. Its blocks must end as a function's do.
-    """
-    copy_constants_into(region)
-    entry, taken = region.blocks[0], captured(region)
-    arguments = {value: entry.add_argument(value.type, value.name) for value in taken}
-    for op in _ops_in(region):
-        op.set_operands(arguments.get(value, value) for value in op.operands)
-    function = func.Func.make(
-        sym_name=name,
-        function_type=FunctionType(tuple(types_of(entry.arguments)), ()),
-        regions=[region],
-        location=entry.location,
-    )
-    return module.body.append(function), taken
-
-
-def fresh_names(module: Module, stem: str) -> Iterator[str]:
-    """stem0, stem1 and so on, without those that are symbols of `module` already."""
-    taken = module.symbols
-    return (name for number in itertools.count() if (name := f"{stem}{number}") not in taken)

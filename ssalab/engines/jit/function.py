@@ -17,9 +17,9 @@ from ssalab.engines.native.memory import HostMemory
 from ssalab.engines.native.services import Runtime
 from ssalab.ir.diagnostics import RunError, UnsupportedError
 from ssalab.ir.types import FunctionType
+from ssalab.passes.calls import may_recurse
 from ssalab.passes.convert_to_llvm.symbols import RUNTIME
 from ssalab.passes.insert_checks import marks
-from ssalab.passes.insert_checks.progress import may_recurse
 
 EntryPoint = ctypes.CFUNCTYPE(None, ctypes.c_void_p)  # Other Python threads run meanwhile.
 CALLS_BEFORE_SHORTCUT = 3  # Compiling one takes a few milliseconds, which one call never repays.

@@ -34,7 +34,8 @@ from ssalab.ir.types import (
     i64,
     index,
 )
-from ssalab.passes import parallel_loops as loops
+from ssalab.passes.calls import Calls
+from ssalab.passes.outlining import fresh_names, outline
 
 KERNEL = "nvvm.kernel"
 WORKGROUP_PREFIX = "gpu.workgroup."  # starts the name of each global that stands for such memory
@@ -45,9 +46,9 @@ SHUFFLES = {"xor": ("bfly", "xori"), "up": ("up", "subi"), "down": ("down", "add
 
 def extract(module: Module) -> None:
     launches = module.find(gpu.Launch)
-    needed = loops.Calls(module).reached_from(launches)
+    needed = Calls(module).reached_from(launches)
     host = [function for function in module.functions if function.sym_name not in needed]
-    names, memory = loops.fresh_names(module, "kernel"), loops.fresh_names(module, WORKGROUP_PREFIX)
+    names, memory = fresh_names(module, "kernel"), fresh_names(module, WORKGROUP_PREFIX)
     for launch in launches:
         *between, function = list(launch.ancestors())[:-1]
         assert isinstance(function, func.Func)
@@ -56,7 +57,7 @@ def extract(module: Module) -> None:
     for launch in launches:
         _bind_arguments(module, launch, memory)
         region, launch.regions = launch.regions[0], ()
-        kernel, _ = loops.outline(module, region, next(names))
+        kernel, _ = outline(module, region, next(names))
         kernel.attributes[KERNEL] = _title(launch)
         _widen_parameters(kernel)
     for function in host:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ssalab.ir.core import Operation, Value
 from ssalab.passes.effects import must_run
 from ssalab.passes.joins import Join, joins_of, remove_joins
+from ssalab.passes.structure import children
 
 
 #   %r = scf.for ... iter_args(%x = %init) {         scf.for ... {
@@ -14,8 +15,10 @@ from ssalab.passes.joins import Join, joins_of, remove_joins
 #   use %r
 def forward_joins(op: Operation) -> bool:
     """Where a join can only ever receive one value, use that value. Returns whether any did."""
-    inner = [o for region in op.regions for block in region.blocks for o in block.ops if o.regions]
-    changed = sum(map(forward_joins, inner)) > 0
+    changed = False
+    for inner in children(op):
+        if inner.regions:
+            changed |= forward_joins(inner)
     for join in joins_of(op):
         values = set(join.sent) - set(join.receivers)
         if len(values) == 1 and _is_visible(value := values.pop(), join, op):

@@ -144,7 +144,7 @@ def _size(op: Operation, enough: int) -> int:
 def _why_not_inline(generate: tensor.Generate, extract: Operation) -> str:
     if _size(generate, LARGEST_INLINED_BODY) > LARGEST_INLINED_BODY:
         return f"it has more than {LARGEST_INLINED_BODY} operations"
-    effects = {effect for effect, _ in all_effects(generate)}
+    effects = all_effects(generate)
     if effects - {Effect.READ}:
         return "it does more than compute a value"
     if effects and not _memory_is_unchanged(generate, extract):
@@ -156,7 +156,7 @@ def _memory_is_unchanged(start: Operation, end: Operation) -> bool:
     """Whether nothing writes or frees from `start` to `end`, or anywhere in a loop around `end`."""
     around, op, budget = {end, *end.ancestors()}, start.next, LOOK_BACK
     while op is not None and (budget := budget - _size(op, budget)) >= 0:
-        if any(effect in (Effect.WRITE, Effect.FREE) for effect, _ in all_effects(op)):
+        if all_effects(op) & {Effect.WRITE, Effect.FREE}:
             return False
         if op in around:
             return True

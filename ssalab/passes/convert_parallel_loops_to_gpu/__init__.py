@@ -22,6 +22,7 @@ from ssalab.dialects.emitter import Emitter
 from ssalab.ir.core import Operation
 from ssalab.ir.types import MemRefType
 from ssalab.passes import parallel_loops as loops
+from ssalab.passes.calls import Calls, called_in
 from ssalab.passes.convert_parallel_loops_to_gpu.kernel import THREADS, Kernel, block_size
 from ssalab.passes.gpu_map_parallel_loops import level_of
 from ssalab.passes.parallel_loops import compute, named
@@ -34,7 +35,7 @@ def run(module: Module, remarks: Remarks) -> None:
         for loop in module.find(scf.Parallel)
         if not any(level_of(op) or isinstance(op, gpu.Launch) for op in loop.ancestors())
     ]
-    calls = loops.Calls(module)
+    calls = Calls(module)
     on_device = calls.reached_from([*filter(level_of, outermost), *module.find(gpu.Launch)])
     using_gpu = calls.reaching(_is_gpu)
     for loop in outermost:
@@ -43,7 +44,7 @@ def run(module: Module, remarks: Remarks) -> None:
                 raise Declined("it is not marked", "run gpu-map-parallel-loops first")
             if any(isinstance(f, func.Func) and f.sym_name in on_device for f in loop.ancestors()):
                 raise Declined("its function is called from a GPU thread, which cannot launch")
-            if any(map(_is_gpu, loop.walk())) or calls.made_in(loop) & using_gpu:
+            if any(map(_is_gpu, loop.walk())) or called_in(loop) & using_gpu:
                 raise Declined("it uses the gpu dialect already")
             loops.require_plain_reductions(loop)
         except Declined as reason:

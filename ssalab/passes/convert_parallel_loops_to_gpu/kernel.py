@@ -15,6 +15,7 @@ from ssalab.passes import parallel_loops as loops
 from ssalab.passes.effects import all_effects
 from ssalab.passes.gpu_map_parallel_loops import level_of
 from ssalab.passes.lower_all_reduce import Combine, on_i64, reduce_block
+from ssalab.passes.outlining import captured
 from ssalab.passes.parallel_loops import Index, compute, known, named
 from ssalab.passes.reductions import region_combiner
 from ssalab.passes.remarks import Declined, on_line
@@ -47,7 +48,7 @@ def block_size(loop: scf.Parallel) -> int:
 
 def _effects(op: Operation) -> tuple[bool, bool]:
     """Whether it reads memory, and whether it does anything else that shows."""
-    kinds = {effect for effect, _ in all_effects(op)}
+    kinds = all_effects(op)
     return Effect.READ in kinds, bool(kinds - {Effect.READ})
 
 
@@ -183,7 +184,7 @@ class Kernel:
 
         if loops.identity_of(region) is not None:
             return self._every_thread(region, value, combine)
-        if loops.captured(region):  # The region of a gpu.all_reduce sees nothing from outside.
+        if captured(region):  # The region of a gpu.all_reduce sees nothing from outside.
             return reduce_block(b, self.launch, value, combine, self.thread, busy)
         # Every thread takes part in a gpu.all_reduce, and an idle one has no identity to offer.
         with b.if_(b.cmpi("eq", busy, self.size)) as is_full:

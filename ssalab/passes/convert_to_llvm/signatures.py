@@ -15,14 +15,9 @@ from ssalab.dialects.builtin import Module
 from ssalab.ir.core import Effect, Operation, Value
 from ssalab.ir.types import MemRefType
 from ssalab.passes.insert_checks import marks
+from ssalab.passes.structure import memrefs, reachable
 
 PYTHON = "ssalab.python"
-
-
-def is_read_only(function: func.Func, position: int) -> bool:
-    """Whether this argument is a memref that stands for a tensor."""
-    attributes = function.arg_attrs[position] if function.arg_attrs else {}
-    return attributes.get("bufferization.writable") is False
 
 
 def record_signatures(module: Module) -> None:
@@ -37,37 +32,29 @@ def record_signatures(module: Module) -> None:
                 "type": function.function_type,
                 "arguments": tuple(value.name or f"arg{at}" for at, value in arguments),
                 "noalias": tuple(function.is_noalias(at) for at, _ in arguments),
-                "read_only": tuple(is_read_only(function, at) for at, _ in arguments),
+                "read_only": tuple(function.is_read_only(at) for at, _ in arguments),
             }
 
 
 def record_writes(module: Module) -> None:
     """Note which arguments each function may write to, itself or through any call or view."""
     symbols = module.symbols
-    waiting: list[Value] = []
+    targets: list[Value] = []
     sources: dict[Value, list[Value]] = defaultdict(list)
     for op in (op for function in module.functions for op in function.walk()):
         for value, source in _flows(op, symbols):
             sources[value].append(source)
-        for effect, value in () if isinstance(op, func.Call) else op.effects():
+        for effect, on in () if isinstance(op, func.Call) else op.effects():
             if effect is Effect.WRITE:
-                waiting += (v for v in ([value] if value else op.operands) if _is_memref(v))
-    written: set[Value] = set()
-    while waiting:
-        if (value := waiting.pop()) not in written:
-            written.add(value)
-            waiting += sources[value]
+                targets += memrefs([on] if on else op.operands)
+    written = reachable(targets, sources)
     for function in module.functions:
         if isinstance(record := function.attributes.get(PYTHON), dict):
             flags = tuple(argument in written for argument in function.arguments)
             function.attributes[PYTHON] = record | {"written": flags}
 
 
-def _is_memref(value: Value) -> bool:
-    return isinstance(value.type, MemRefType)
-
-
-def _flows(op: Operation, symbols: dict[str, Any]) -> Iterator[tuple[Any, Value]]:
+def _flows(op: Operation, symbols: dict[str, Any]) -> Iterator[tuple[Value, Value]]:
     """(a, b) for each memref b that is written whenever a is."""
     pairs: list[tuple[Value, Value]] = []
     if isinstance(op, cf.Branch):
@@ -75,6 +62,5 @@ def _flows(op: Operation, symbols: dict[str, Any]) -> Iterator[tuple[Any, Value]
             pairs += zip(block.arguments, op.passed(edge), strict=True)
     elif isinstance(op, func.Call) and not symbols[op.callee].is_declaration:
         pairs += zip(symbols[op.callee].arguments, op.operands, strict=True)
-    results = (result for result in op.results if _is_memref(result))
-    pairs += ((result, operand) for result in results for operand in op.operands)
-    return (pair for pair in pairs if _is_memref(pair[1]))
+    pairs += ((result, operand) for result in memrefs(op.results) for operand in op.operands)
+    return ((a, b) for a, b in pairs if isinstance(b.type, MemRefType))

@@ -13,9 +13,10 @@ from ssalab.dialects import faults, func
 from ssalab.dialects.builtin import Module
 from ssalab.ir.core import Block, Operation
 from ssalab.ir.types import VectorType, i1
+from ssalab.passes.calls import may_recurse
 from ssalab.passes.insert_checks.checker import Checker
+from ssalab.passes.structure import LOOPS, children
 
-LOOPS = ("scf.for", "scf.while", "scf.parallel", "affine.for", "affine.parallel")
 SLOW, SERVED_BY_PYTHON = 30, 3000  # costs, where an addition is 1
 COSTS = {"math": SLOW, "arith.remf": 10 * SLOW, "vector.print": SERVED_BY_PYTHON}
 COSTS |= dict.fromkeys(("memref.alloc", "memref.alloca", "memref.copy"), SERVED_BY_PYTHON)
@@ -36,8 +37,7 @@ class Progress:
         """Of one pass through `op`, with one trip of each loop in it."""
         if op.regions:
             if op not in self.costs:
-                blocks = (block for region in op.regions for block in region.blocks)
-                self.costs[op] = sum(self.cost(inner) for block in blocks for inner in block.ops)
+                self.costs[op] = sum(map(self.cost, children(op)))
             return self.costs[op]
         if isinstance(op, func.Call):
             if op.callee not in self.functions:
@@ -80,22 +80,6 @@ def _branching_backwards(blocks: Sequence[Block]) -> list[Block]:
     """Every cycle has a branch that goes up the page, whatever the order of its blocks."""
     order = {block: position for position, block in enumerate(blocks)}
     return [b for b in blocks if any(order[target] <= order[b] for target in b.successors)]
-
-
-def may_recurse(callees: dict[str, list[str]]) -> set[str]:
-    """The functions that can reach a cycle of calls: what is left after peeling off the leaves."""
-    waiting_for = {name: set(names) for name, names in callees.items()}
-    callers: dict[str, list[str]] = {name: [] for name in callees}
-    for name, names in waiting_for.items():
-        for callee in names:
-            callers[callee].append(name)
-    bounded = [name for name, names in waiting_for.items() if not names]
-    for name in bounded:
-        for caller in callers[name]:
-            waiting_for[caller].remove(name)
-            if not waiting_for[caller]:
-                bounded.append(caller)
-    return set(callees) - set(bounded)
 
 
 def remove_polls(module: Module) -> None:

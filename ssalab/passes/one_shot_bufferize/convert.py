@@ -24,9 +24,9 @@ from ssalab.dialects.tensor.access import TensorSlice
 from ssalab.ir.attributes import Dense
 from ssalab.ir.core import Operation, Value
 from ssalab.ir.types import FunctionType, MemRefType, Strided, TensorType, Type
-from ssalab.passes.lifetimes import definitions_first
 from ssalab.passes.one_shot_bufferize.copies import destinations, same_part
 from ssalab.passes.one_shot_bufferize.simplify import cast, dynamic_sizes
+from ssalab.passes.structure import definitions_first, values_of
 
 # On a memref argument that was a tensor. Engines take any array for it, as for a tensor.
 READ_ONLY = {"bufferization.writable": False}
@@ -35,12 +35,6 @@ READ_ONLY = {"bufferization.writable": False}
 def in_memory(type: Type) -> Type:
     is_tensor = isinstance(type, TensorType)
     return MemRefType(type.shape, type.element, ranked=type.ranked) if is_tensor else type
-
-
-def values_of(op: Operation) -> list[Value]:
-    """Its results, and the arguments of its blocks."""
-    blocks = [block for region in op.regions for block in region.blocks]
-    return [*op.results, *(argument for block in blocks for argument in block.arguments)]
 
 
 def has_tensors(root: Operation) -> bool:

@@ -28,7 +28,7 @@ from ssalab.dialects.emitter import Emitter
 from ssalab.dialects.structured import Loop
 from ssalab.ir.core import Operation, Value
 from ssalab.passes.alias import Access, Aliases
-from ssalab.passes.effects import is_dead, is_speculatable, surely_runs
+from ssalab.passes.effects import erase_dead, is_speculatable, surely_runs
 from ssalab.passes.joins import joins_of, remove_joins
 from ssalab.passes.lower_affine.expand import expand_max, expand_min
 from ssalab.passes.mem2reg import LOADS, STORES
@@ -37,6 +37,7 @@ from ssalab.passes.promote_accumulators.cells import Cell, group_by_cell
 from ssalab.passes.promote_accumulators.safety import Safety, stores_in_every_trip
 from ssalab.passes.promote_accumulators.scratch import remove_scratch_memory
 from ssalab.passes.remarks import Remarks, on_line
+from ssalab.passes.structure import children
 
 CELLS_PER_LOOP = 64  # Each is compared with every access in the loop. No CPU has more registers.
 
@@ -66,11 +67,8 @@ def _drop_unread(op: Operation, kept: set[Value]) -> None:
     unread = [join for join in joins if not any(value.uses for value in join.receivers)]
     sources = [value.op for join in unread for value in join.sent]
     remove_joins(unread)
-    for source in sources:
-        if isinstance(source, ub.PoisonOp) and is_dead(source):
-            source.erase()
-    inside = [inner for region in op.regions for block in region.blocks for inner in block.ops]
-    for inner in reversed(inside):  # Later loops go first, as they may read what earlier ones give.
+    erase_dead(source for source in sources if isinstance(source, ub.PoisonOp))
+    for inner in reversed(children(op)):  # Later loops may read what earlier ones give.
         if inner.regions:
             _drop_unread(inner, kept)
 
@@ -175,12 +173,10 @@ def _promote(loop: Operation, plans: Sequence[Plan]) -> None:
         _skip_if_empty(loop)
     before, after = Emitter.in_front_of(loop), Emitter.after(loop)
     for cell, accesses, start, _ in plans:
-        addresses = [value for op in accesses for value in op.operands[isinstance(op, STORES) :]]
+        addresses = [v.op for op in accesses for v in op.operands[isinstance(op, STORES) :] if v.op]
         name = f"{cell.buffer.name}_acc" if cell.buffer.name else "acc"
         cell.store(after, thread(loop, accesses, start or cell.load(before), name))
-        for op in (value.op for value in addresses):
-            if op and op.block and not op.regions and not op.effects() and is_dead(op):
-                op.erase()
+        erase_dead(op for op in addresses if not op.regions and not op.effects())
 
 
 #   %r = scf.for %i = %lower to %upper ...    =>    %r = scf.if (%lower < %upper) {

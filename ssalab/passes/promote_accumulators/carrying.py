@@ -13,11 +13,7 @@ from ssalab.dialects import scf
 from ssalab.dialects.structured import Conditional, Loop
 from ssalab.ir.core import Block, Operation, Value
 from ssalab.passes.mem2reg import STORES
-
-
-def holder_in(block: Block, op: Operation) -> Operation | None:
-    """The operation of `block` that is `op`, or has it inside."""
-    return next((outer for outer in (op, *op.ancestors()) if outer.block is block), None)
+from ssalab.passes.structure import holder_in
 
 
 def barrier_between(outer: Operation | None, access: Operation) -> Operation | None:

@@ -14,10 +14,10 @@ from ssalab.dialects import func, memref, scf
 from ssalab.dialects.builtin import Module
 from ssalab.ir.core import Effect, Operation, Value
 from ssalab.passes.alias import Aliases, Origin
-from ssalab.passes.effects import PARALLEL, surely_runs
+from ssalab.passes.effects import surely_runs
 from ssalab.passes.mem2reg import STORES
-from ssalab.passes.promote_accumulators.carrying import holder_in
 from ssalab.passes.promote_accumulators.cells import Cell, LoadOrStore
+from ssalab.passes.structure import PARALLEL, function_of, holder_in
 
 LOOK_BACK = 32  # operations in front of a loop that are searched for the store that starts a cell
 
@@ -65,7 +65,7 @@ class Safety:
 
     def risk(self, loop: Operation, cell: Cell) -> str:
         """What could go wrong if the cell were touched around `loop`, or "" if nothing could."""
-        origins, function = self.aliases.origins(cell.buffer), _function_of(loop)
+        origins, function = self.aliases.origins(cell.buffer), function_of(loop)
         is_local = all(origin.kind == "allocation" for origin in origins)
         is_called = function is not None and function.sym_name in self.called
         threads = next((op for op in loop.ancestors() if op.name in PARALLEL), None)
@@ -87,7 +87,7 @@ class Safety:
         return is_open and bool(self.constants)
 
     def _may_be_freed(self, loop: Operation, buffer: Value) -> bool:
-        function = _function_of(loop)
+        function = function_of(loop)
         keys = [_key(loop, origin) for origin in self.aliases.origins(buffer)]
         frees = [self.first_free[key] for key in keys if key in self.first_free]
         if not frees or function is None:
@@ -102,10 +102,6 @@ class Safety:
         return following is None or min(frees) < self.order[following]
 
 
-def _function_of(op: Operation) -> func.Func | None:
-    return next((outer for outer in op.ancestors() if isinstance(outer, func.Func)), None)
-
-
 def _key(op: Operation, origin: Origin) -> tuple[Operation | None, Origin | None]:
     """All that a function did not allocate itself is taken to be freed together."""
-    return _function_of(op), origin if origin.kind == "allocation" else None
+    return function_of(op), origin if origin.kind == "allocation" else None

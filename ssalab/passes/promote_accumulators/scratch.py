@@ -21,11 +21,11 @@ from ssalab.dialects.builtin import Module
 from ssalab.dialects.emitter import Emitter
 from ssalab.ir.core import Operation, Value
 from ssalab.passes import mem2reg
-from ssalab.passes.effects import is_dead
-from ssalab.passes.mem2reg import region_of
+from ssalab.passes.effects import erase_dead
 from ssalab.passes.promote_accumulators.carrying import barrier_between, thread
 from ssalab.passes.promote_accumulators.cells import Cell, group_by_cell
 from ssalab.passes.remarks import Remarks, on_line
+from ssalab.passes.structure import region_of
 
 
 def remove_scratch_memory(module: Module, buffers: Iterable[Value], remarks: Remarks) -> None:
@@ -48,9 +48,7 @@ def remove_scratch_memory(module: Module, buffers: Iterable[Value], remarks: Rem
     for allocation in allocations:
         for op in [*allocation.result.users, allocation]:
             op.erase()
-    for source in used:
-        if isinstance(source, arith.Constant) and is_dead(source):
-            source.erase()
+    erase_dead(op for op in used if isinstance(op, arith.Constant))
 
 
 def _other_user(allocation: Operation, users: Sequence[Operation]) -> Operation | None:

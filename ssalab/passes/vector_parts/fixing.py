@@ -15,14 +15,13 @@ from ssalab.dialects.vector.moving import ScalableSlice
 from ssalab.ir.attributes import Dense, Number
 from ssalab.ir.core import Operation, Value
 from ssalab.ir.types import FunctionType, ScalarType, Type, VectorType, i32, i64
+from ssalab.passes.structure import values_of
 
 
 def fix_vscale(module: Operation, vscale: int) -> None:
     values: list[Value] = []
     for op in module.walk():
-        values += op.results
-        for region in op.regions:
-            values += [argument for block in region.blocks for argument in block.arguments]
+        values += values_of(op)
         for key in ("function_type", "elem_type"):
             if isinstance(op.attributes.get(key), Type):
                 op.attributes[key] = _fixed(op.attributes[key], vscale)

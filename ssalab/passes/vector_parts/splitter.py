@@ -12,10 +12,10 @@ from ssalab.dialects.elementwise import Elementwise
 from ssalab.dialects.vector.common import vector_type
 from ssalab.ir.attributes import Dense
 from ssalab.ir.core import Block, Operation, Region, Value
-from ssalab.ir.dominance import DominatorTree
 from ssalab.ir.types import Type, VectorType
-from ssalab.passes.effects import is_dead
+from ssalab.passes.effects import erase_dead
 from ssalab.passes.lower_vector_mask import unmask
+from ssalab.passes.structure import dominators_first
 from ssalab.passes.vector_parts import accesses, rules
 from ssalab.passes.vector_parts.boundaries import Boundaries, is_carrier, name_parts
 from ssalab.passes.vector_parts.indexing import Position
@@ -78,11 +78,7 @@ class _Splitter:
         return op is not None and is_carrier(op) and not self.plan.keeps_boundaries
 
     def region(self, region: Region) -> None:
-        blocks = region.blocks
-        if len(blocks) > 1:
-            tree = DominatorTree(region)
-            blocks = tree.preorder + [block for block in blocks if not tree.is_reachable(block)]
-        for block in blocks:
+        for block in dominators_first(region):
             ops = block.ops
             self.arguments(block)
             for op in ops:
@@ -222,6 +218,5 @@ class _Splitter:
             self.b.dealloc(buffer)
         for op in self.replaced:
             op.erase()
-        for op in reversed(self.b.made):  # Nobody may have wanted some of the rows.
-            if not op.regions and not op.effects() and is_dead(op):
-                op.erase()
+        # Nobody may have wanted some of the rows.
+        erase_dead(op for op in reversed(self.b.made) if not op.regions and not op.effects())

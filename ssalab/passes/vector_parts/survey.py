@@ -11,6 +11,7 @@ from ssalab.dialects.vector.common import shape_at
 from ssalab.ir.core import Operation
 from ssalab.ir.diagnostics import UnsupportedError
 from ssalab.ir.types import VectorType
+from ssalab.passes.structure import values_of
 
 FIXED_LANES = 256  # Past this, LLVM compiles a loop much faster than one wide operation.
 SCALABLE_LANES = (2, 4, 8, 16, 32)  # For other numbers, LLVM lacks some operations on SVE.
@@ -32,11 +33,9 @@ def first_uses(module: Operation) -> dict[VectorType, Operation]:
     """Each vector type in `module`, with the first operation that has a value of it."""
     found: dict[VectorType, Operation] = {}
     for op in module.walk():
-        types = [result.type for result in op.results]
-        if op.regions:
-            types += [v.type for r in op.regions for block in r.blocks for v in block.arguments]
-            if isinstance(op, func.Func):
-                types += op.function_type.inputs + op.function_type.results
+        types = [value.type for value in values_of(op)]
+        if isinstance(op, func.Func):
+            types += op.function_type.inputs + op.function_type.results
         for type in types:
             if isinstance(type, VectorType):
                 found.setdefault(type, op)

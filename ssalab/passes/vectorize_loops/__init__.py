@@ -9,23 +9,21 @@ widen.py        which writes the body again with vectors
 
 from __future__ import annotations
 
-from ssalab.dialects import affine, scf
+from ssalab.dialects import scf
 from ssalab.dialects.builtin import Module
-from ssalab.dialects.structured import Loop
 from ssalab.ir.core import Operation
 from ssalab.ir.diagnostics import PassError
 from ssalab.passes.alias import Aliases
 from ssalab.passes.dependence import require_independent_trips
-from ssalab.passes.effects import is_dead
+from ssalab.passes.effects import erase_dead
 from ssalab.passes.remarks import Declined, Remarks
+from ssalab.passes.structure import LOOPS, PARALLEL
 from ssalab.passes.vectorize_loops import lanes
 from ssalab.passes.vectorize_loops.loops import VectorLoops
 from ssalab.passes.vectorize_loops.plain_loop import plain_loop, scratch_copy
 from ssalab.passes.vectorize_loops.plan import Plan, plan_for
 
 MOST_LANES, MOST_INTERLEAVED = 256, 16
-PARALLEL_LOOPS = (scf.Parallel, affine.Parallel)
-LOOPS = (Loop, scf.While, *PARALLEL_LOOPS)
 
 
 def run(
@@ -39,7 +37,7 @@ def run(
 ) -> None:
     _check_option("width", width, MOST_LANES)
     _check_option("interleave", interleave, MOST_INTERLEAVED)
-    aliases, loops = Aliases(module), [op for op in module.walk() if isinstance(op, LOOPS)]
+    aliases, loops = Aliases(module), [op for op in module.walk() if op.name in LOOPS]
     outer = {around for loop in loops for around in loop.ancestors()}
     for loop in loops:
         if loop in outer or isinstance(loop, scf.While):
@@ -48,7 +46,7 @@ def run(
             continue
         scratch = scratch_copy(loop)
         try:
-            plan = _plan(scratch, isinstance(loop, PARALLEL_LOOPS), reassociate, aliases)
+            plan = _plan(scratch, loop.name in PARALLEL, reassociate, aliases)
         except Declined as why:
             scratch.erase()
             remarks.add(loop, f"this {loop.name} is left alone: {why.message}", why.help)
@@ -88,9 +86,8 @@ def _remark_on_order(plan: Plan, remarks: Remarks) -> None:
 def _replace(loop: Operation, scratch: scf.ExecuteRegion) -> None:
     """Put what `scratch` holds in the place of `loop`."""
     assert loop.block is not None
-    for op in reversed(scratch.walk()[1:]):  # such as the lanes of what is only an address
-        if not op.regions and is_dead(op):
-            op.erase()
+    # The lanes of what is only an address, for one, are made and never used.
+    erase_dead(op for op in reversed(scratch.walk()) if not op.regions)
     *ops, ending = scratch.body.ops
     for op in ops:
         loop.block.insert(op, loop)
