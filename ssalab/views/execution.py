@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import cache
 from html import escape
 from typing import Any
@@ -11,28 +10,24 @@ from ssalab.dialects.builtin import Module
 from ssalab.dialects.machine import Buffer
 from ssalab.dialects.structured import Loop
 from ssalab.engines.trace import Step, kept_indices
-from ssalab.ir import limits
 from ssalab.ir.core import Block, Operation, Value
 from ssalab.ir.diagnostics import ArgumentError, commas
-from ssalab.ir.types import ScalarType
 from ssalab.syntax.printer import Printer, to_lines
 from ssalab.views.control_flow import cfg_drawing, with_blocks
 from ssalab.views.graphs import clipped, name_of
-from ssalab.views.playback import Playback, State, function_of, value_text
+from ssalab.views.playback import Playback, State, function_of
 from ssalab.views.scopes import Scope
+from ssalab.views.values import assignments, value_text
 from ssalab.views.view import (
     BLUE,
     GREY,
     MONOSPACE,
     ORANGE,
     View,
-    heading,
     marked_lines,
     notice,
-    panel,
     side_by_side,
     stack,
-    table,
     tint,
 )
 from ssalab.views.widgets import Slider, slider
@@ -40,8 +35,6 @@ from ssalab.views.widgets import Slider, slider
 SHOWN_LINES = 40
 SHOWN_VALUES = 24
 SHOWN_BUFFERS = 8
-SHOWN_TRIPS = 40
-CUT = f"The trace is cut after {limits.TRACE_STEPS:,} steps."
 
 
 def step_run(
@@ -94,9 +87,9 @@ class _Stepper:
             state = self.playback.state_after(self.stops[number])
             return stack(self._scene(step.at, state, step), *self._events(step))
         if self.playback.is_cut or not steps:
-            return stack(*_outcome(self.playback))
+            return stack(*self.playback.outcome())
         state = self.playback.state_after(len(steps))
-        return stack(self._scene(self._last_place(), state, None), *_outcome(self.playback))
+        return stack(self._scene(self._last_place(), state, None), *self.playback.outcome())
 
     def _last_place(self) -> Operation | Block:
         """Where the run ended. An operation that faults never finishes, so it has no step."""
@@ -142,19 +135,15 @@ class _Stepper:
         if isinstance(step.at, Operation) and step.at.is_terminator and step.operands:
             out = self.printer(function_of(step.at))
             events.append(
-                f"takes {_assignments(zip(step.at.operands, step.operands, strict=True), out)}"
+                f"takes {assignments(zip(step.at.operands, step.operands, strict=True), out)}"
             )
         return [notice(f"This step {commas(events)}.")] if events else []
-
-
-def _assignments(pairs: Iterable[tuple[Value, Any]], out: Printer) -> str:
-    return commas(f"{out[value]} = {value_text(x, value.type.element)}" for value, x in pairs)
 
 
 def _values(values: list[tuple[Value, Any]], new: dict[Value, Any], out: Printer) -> View:
     lines: list[tuple[str, str, str | None]] = []
     for value, x in values[-SHOWN_VALUES:]:
-        text = clipped(_assignments([(value, x)], out), 160)
+        text = clipped(assignments([(value, x)], out), 160)
         lines.append(("new ", text, ORANGE) if value in new else ("    ", text, None))
     if len(values) > SHOWN_VALUES:
         lines.insert(0, ("    ", f"// and {len(values) - SHOWN_VALUES:,} earlier values", None))
@@ -184,45 +173,3 @@ def _memory(name: str, buffer: Buffer, state: State, step: Step | None) -> View:
     )
     title = View(f'<b style="{MONOSPACE};line-height:24px">{escape(name)}</b>', name)
     return View(side_by_side([title, cells]).html, f"{name} holds {cells.text}")
-
-
-def _outcome(playback: Playback) -> list[object]:
-    run = playback.run
-    items: list[object] = [notice(CUT)] if playback.is_cut else []
-    if run.output:
-        printed = clipped(run.output.rstrip(), 2_000)
-        items += [heading("It printed:"), View(panel(escape(printed)), printed)]
-    if run.error:
-        return [*items, run.error]
-    types = playback.function.function_type.results
-    results = [run.result] if len(types) == 1 else run.result or ()
-    texts = [
-        value_text(x.item(), type.element) if isinstance(type, ScalarType) else str(x)
-        for x, type in zip(results, types, strict=True)
-    ]
-    return [*items, heading(f"It returns {clipped(commas(texts), 2_000) or 'nothing'}.")]
-
-
-def trips(module: Module, function: str, *arguments: Any, **options: Any) -> View:
-    """A row for each trip of a loop in one call: what came in, and what was handed on."""
-    playback = Playback(module, function, arguments, **options)
-    printer = cache(Printer)
-    rows: list[list[str]] = []
-    unfinished: list[list[str]] = []
-    for step in playback.steps:
-        loop = step.at.parent
-        if loop is None or not (isinstance(loop, Loop) or loop.name == "scf.while"):
-            continue
-        out = printer(function_of(loop))
-        if isinstance(step.at, Block):
-            part = "" if isinstance(loop, Loop) else ": test" if step.at is loop.body else ": work"
-            name = "· " * len(unfinished) + loop.name + part
-            unfinished.append([name, _assignments(step.defined.items(), out), ""])
-            rows.append(unfinished[-1])
-        elif step.at.is_terminator and unfinished:
-            handed = _assignments(zip(step.at.operands, step.operands, strict=True), out)
-            unfinished.pop()[2] = f"{step.at.name} {handed}"
-    shown = [table(["loop", "starts with", "ends with"], rows[:SHOWN_TRIPS])]
-    if len(rows) > SHOWN_TRIPS:
-        shown.append(notice(f"Only the first {SHOWN_TRIPS} trips are shown."))
-    return stack(*(shown if rows else [notice("No loop made a trip.")]), *_outcome(playback))

@@ -51,6 +51,11 @@ def name_of(function: Operation) -> str:
     return f"@{function.attributes['sym_name']}"
 
 
+def plain_name(module: Module, name: str) -> str:
+    """The name by which an engine knows the function, whether or not `name` has its @."""
+    return name_of(functions_of(module, name)[0]).removeprefix("@")
+
+
 def for_each(functions: Sequence[Operation], draw: Callable[[Operation], View]) -> View:
     views = [draw(function) for function in functions[:FUNCTIONS]]
     if len(functions) > FUNCTIONS:

@@ -6,8 +6,8 @@ from functools import cache
 from html import escape
 from typing import Any, ClassVar
 
-from pygments.lexer import Lexer, RegexLexer
-from pygments.lexers import get_lexer_by_name
+from pygments.lexer import Lexer, RegexLexer, inherit
+from pygments.lexers.asm import GasLexer, LlvmLexer
 from pygments.token import Comment, Keyword, Name, Number, String, Text, is_token_subtype
 
 from ssalab.ir.diagnostics import ArgumentError
@@ -43,11 +43,21 @@ class MlirLexer(RegexLexer):
     }
 
 
+class AssemblyLexer(GasLexer):
+    """Pygments takes Arm's #0x80 for #0 and a name, and x86's $3 for a name."""
+
+    tokens: ClassVar[dict[str, list[Any]]] = {
+        "instruction-args": [(r"[#$]-?(?:0x[\dA-Fa-f]+|\d[\d.]*)", Number), inherit]
+    }
+
+
 @cache
 def _lexer(language: str) -> Lexer:
-    if language not in ("mlir", "llvm", "asm"):
+    lexers = {"mlir": MlirLexer, "llvm": LlvmLexer, "asm": AssemblyLexer}
+    if language not in lexers:
         raise ArgumentError(f'the language is "mlir", "llvm" or "asm", not {language!r:.40}')
-    return MlirLexer() if language == "mlir" else get_lexer_by_name(language)
+    lexer: Lexer = lexers[language]()
+    return lexer
 
 
 def highlighted(line: str, language: str = "mlir") -> str:

@@ -10,13 +10,16 @@ from ssalab.views.view import View, code, notice, stack, varies
 
 # Lines for the assembler, which hold neither an instruction nor a constant.
 _DIRECTIVE = re.compile(r"\s+\.(?!quad|long|short|[hx]?word|byte|zero)|\.\w+$|\.?Lfunc_|\s*$")
+# What LLVM adds for its own use: a header about the machine, and lists of attributes.
+_BOOKKEEPING = re.compile(r"(?m)^(;|source_filename|target |attributes #|!\d).*\n?")
 
 
 def llvm_ir(module: Module, *, opt_level: int = 0, mark: str | Sequence[str] = ()) -> View:
     """LLVM IR without checks: as it is translated, or above level 0 as LLVM leaves it."""
     from ssalab.engines import jit  # Only these two views pay for loading LLVM.
 
-    shown = code(jit.llvm_ir(module, opt_level=opt_level).strip(), "llvm", mark)
+    text = _BOOKKEEPING.sub("", jit.llvm_ir(module, opt_level=opt_level))
+    shown = code(text.strip(), "llvm", mark)
     return varies(shown, f"LLVM IR at O{opt_level}") if opt_level else shown
 
 

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 import graphviz
 import pygraphviz
 
+from ssalab.views.svg import FONT
 from ssalab.views.view import COLOURS, View
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ def graph_svg(graph: Any) -> str:
     svg: str = pygraphviz.AGraph(string=graph.source).draw(format="svg", prog="dot").decode()
     # The browser's font is not the one that was measured, so the text is given some slack.
     svg = svg.replace('font-size="10.00"', 'font-size="9.5"')
-    return svg.replace('"Courier,monospace"', '"Menlo,DejaVu Sans Mono,Consolas,monospace"')
+    return svg.replace('"Courier,monospace"', f'"{FONT}"')
 
 
 def graph_picture(graph: Any, alt: str, text: str) -> View:

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from html import escape
 from typing import Any
 
-import numpy as np
-
 from ssalab.dialects.builtin import Module
-from ssalab.dialects.machine import Allocation, Buffer
+from ssalab.dialects.machine import Allocation
 from ssalab.engines.interpreter import interpret
 from ssalab.ir import limits
 from ssalab.ir.core import Block, Effect, Operation, Value
 from ssalab.ir.diagnostics import commas
-from ssalab.ir.numbers import shortest_decimal
-from ssalab.ir.types import FloatType, ScalarType, i1
-from ssalab.views.graphs import functions_of, name_of
+from ssalab.views.graphs import clipped, plain_name
+from ssalab.views.tracing import restoring
+from ssalab.views.values import value_text
+from ssalab.views.view import View, heading, notice, panel
 
 MAX_OPERATIONS = 20 * limits.TRACE_STEPS  # A run that takes more is taken to be endless.
-SHOWN_ELEMENTS = 16  # of a tensor or a vector
+CUT = f"The trace is cut after {limits.TRACE_STEPS:,} steps."
 
 
 @dataclass
@@ -31,18 +31,13 @@ class State:
 
 class Playback:
     def __init__(self, module: Module, name: str, arguments: Sequence[Any], **options: Any) -> None:
-        name = name_of(functions_of(module, name)[0])[1:]
+        name = plain_name(module, name)
         options.setdefault("max_operations", MAX_OPERATIONS)
         function = interpret(module, **options)[name]
-        arrays = [a for a in arguments if isinstance(a, np.ndarray) and a.flags.writeable]
-        saved = [array.copy() for array in arrays]
-        try:
+        with restoring(arguments):
             self.run = function.record(*arguments, trace=True)
-        finally:  # Looking at a run changes nothing, so the cell shows the same when run again.
-            for array, copy in zip(arrays, saved, strict=True):
-                array[...] = copy
         assert self.run.trace is not None
-        self.module, self.function = function.module, function.function
+        self.function = function.function
         self.steps, self.is_cut = self.run.trace.steps, self.run.trace.is_cut
 
     def state_after(self, position: int) -> State:
@@ -63,23 +58,21 @@ class Playback:
             state.memory.update(step.contents)
         return state
 
+    def outcome(self) -> list[object]:
+        """What the run printed, and then its fault or its results."""
+        run, types = self.run, self.function.function_type.results
+        items: list[object] = [notice(CUT)] if self.is_cut else []
+        if run.output:
+            printed = clipped(run.output.rstrip(), 2_000)
+            items += [heading("It printed:"), View(panel(escape(printed)), printed)]
+        if run.error:
+            return [*items, run.error]
+        results = [run.result] if len(types) == 1 else run.result or ()
+        texts = (value_text(x, type.element) for x, type in zip(results, types, strict=True))
+        return [*items, heading(f"It returns {clipped(commas(texts), 2_000) or 'nothing'}.")]
+
 
 def function_of(at: Operation | Block) -> Operation:
     op = at.parent if isinstance(at, Block) else at
     assert op is not None
     return next(outer for outer in (op, *op.ancestors()) if outer.is_isolated)
-
-
-def value_text(value: Any, element: ScalarType) -> str:
-    if isinstance(value, Buffer):
-        return f"memory of shape [{commas(value.shape)}]"
-    if isinstance(value, np.ndarray):
-        items = [value_text(item, element) for item in value.flat[:SHOWN_ELEMENTS]]
-        shape = f" of shape [{commas(value.shape)}]" if value.ndim > 1 else ""
-        return f"[{commas(items + ['...'] * (value.size > SHOWN_ELEMENTS))}]{shape}"
-    if element is i1 and isinstance(value, int):
-        return "true" if value else "false"
-    if isinstance(element, FloatType) and isinstance(value, float) and np.isfinite(value):
-        # All the digits of an f16 are few, and show its rounding.
-        return repr(value) if element.width == 16 else shortest_decimal(value, element)
-    return str(value)

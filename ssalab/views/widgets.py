@@ -33,7 +33,7 @@ class Slider:
     def widget(self) -> Any:
         last = len(self.labels) - 1
         position = ipywidgets.IntSlider(self.start, 0, last, readout=False)
-        position.layout.flex = "0 0 260px"
+        position.layout.flex, position.layout.margin = "0 0 260px", "2px 14px"
         caption, screen = ipywidgets.HTML(), ipywidgets.HTML()
         screen.add_class("ssalab-frame")
 

@@ -34,6 +34,16 @@ def test_mlir_input_is_highlighted_and_python_is_left_alone(lab):
     assert lab.cell("import ssalab").locator("[class*=ssalab-]").count() == 0
 
 
+def test_code_is_brighter_in_the_dark_theme(lab):
+    lab.open("notebooks/04_blocks_and_phis.ipynb")
+    typed = lab.cell("%%mlir savings").locator(".ssalab-value").first
+    printed = lab.cell("ssalab.code(jumps").locator("pre span", has_text="%amount").last
+    for theme, brightening in [("Dark", "brightness(1.4)"), ("Light", "none")]:
+        lab.command("apputils:change-theme", theme=f"JupyterLab {theme}")
+        for value in (typed, printed):
+            expect(value).to_have_css("filter", brightening, timeout=PATIENCE)
+
+
 def test_the_picture_changes_when_a_stepper_moves(lab):
     lab.open("notebooks/04_blocks_and_phis.ipynb")
     lab.run_all()

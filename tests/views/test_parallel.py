@@ -61,7 +61,7 @@ def test_the_shuffle_tree_shows_each_lane_after_each_round():
 def test_what_cannot_be_drawn_is_explained():
     with pytest.raises(ssalab.ArgumentError, match="no lane takes"):
         shuffle_tree(after(QUESTION), "f", XS, 0.0, 0.0)
-    with pytest.raises(ssalab.ArgumentError, match="too long"):
+    with pytest.raises(ssalab.ArgumentError, match="too large"):
         combining_order(after(QUESTION), "f", np.ones(500, np.float32), 0.0, 0.0)
     with pytest.raises(ssalab.ArgumentError, match="has 2 reductions"):
         combining_order(after(QUESTION), "f", XS, 0.0, 0.0, position=2)

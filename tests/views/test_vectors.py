@@ -21,7 +21,7 @@ def test_lanes_show_each_trip_and_its_idle_lanes():
     assert view.text.endswith("%next: 10 12 3 4 5 6 7 8\nIt returns 55.0.")
     svg = ElementTree.fromstring(b64decode(view.html.split("base64,")[1].split('"')[0]))
     assert len(svg.findall("{*}rect")) == 2 * 4 * 8
-    assert len(svg.findall("{*}rect[@class='i']")) == 2 * 6
+    assert len(svg.findall("{*}rect[@stroke-dasharray]")) == 2 * 6
 
 
 def test_a_long_run_shows_its_first_trips_and_its_last():

@@ -64,3 +64,14 @@ def test_the_loop_is_found_in_each_platform_s_assembly(triple, level):
     loop = first_loop(jit.assembly(ssalab.parse(text), opt_level=level, triple=triple).split("\n"))
     assert re.search("addss|fadd", "\n".join(loop))
     assert loop[0].partition(":")[0] == loop[-1].split()[-1]
+
+
+@pytest.mark.parametrize("number", ["#0x80000000", "#-1", "$3", "#1.5"])
+def test_an_immediate_number_in_assembly_is_one_token(number):
+    assert f">{number}</span>" in ssalab.code(f"  mov {number}, x0", "asm").html
+
+
+def test_llvm_ir_is_shown_without_its_bookkeeping():
+    module = ssalab.parse("func.func @f(%x: i32) -> i32 { return %x : i32 }")
+    shown = ssalab.llvm_ir(module, opt_level=2).text.split("\n")[1:]
+    assert [line.split()[1] for line in shown] == ["define", "entry:", "ret", "}"]

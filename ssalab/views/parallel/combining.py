@@ -9,7 +9,6 @@ from typing import Any
 
 from ssalab.dialects import scf
 from ssalab.dialects.builtin import Module
-from ssalab.engines.interpreter import interpret
 from ssalab.engines.schedules import Combine, Schedule
 from ssalab.engines.trace import Step
 from ssalab.ir import limits
@@ -17,6 +16,8 @@ from ssalab.ir.core import Block, Operation, Region, Value
 from ssalab.ir.diagnostics import ArgumentError, commas, count
 from ssalab.passes.pipeline import transform
 from ssalab.views.pictures import digraph, graph_picture, label, pale
+from ssalab.views.tracing import steps_of, too_large
+from ssalab.views.values import short_number
 from ssalab.views.view import BLUE, GREEN, ORANGE, View
 
 FILLS = {"init": pale(ORANGE, 0.3), "iteration": pale(BLUE), "tile": pale(GREEN, 0.25)}
@@ -31,11 +32,6 @@ class Node:
     parts: Sequence[Node] = ()
 
 
-def number_text(value: Any) -> str:
-    text = f"{value:.7g}" if isinstance(value, float) else str(value)
-    return "-0.0" if text == "-0" else text
-
-
 def combining_order(
     module: Module,
     function: str,
@@ -45,21 +41,17 @@ def combining_order(
     position: int = 0,
 ) -> View:
     """Run `function`, and draw the reduction at `position` of the last parallel loop to finish."""
-    program = interpret(transform(module, "lower-affine"), schedule=schedule, seed=seed)
-    run = program[function].record(*arguments, trace=True)
-    if run.error:
-        raise run.error
-    assert run.trace is not None
-    if run.trace.is_cut or sum(isinstance(s.at, scf.Reduce) for s in run.trace.steps) > MAX_VALUES:
-        message = f"this run is too long to draw: the limit is {MAX_VALUES} iterations"
-        raise ArgumentError(message, help="try a short array")
-    roots = _trees(run.trace.steps, Schedule(schedule))
+    lowered = transform(module, "lower-affine")
+    steps = steps_of(lowered, function, arguments, schedule=schedule, seed=seed)
+    if sum(isinstance(step.at, scf.Reduce) for step in steps) > MAX_VALUES:
+        raise too_large(f"the limit is {MAX_VALUES} iterations")
+    roots = _trees(steps, Schedule(schedule))
     if position not in range(len(roots)):
         found = count(len(roots), "reduction")
         raise ArgumentError(f"there is no reduction {position!r:.20}: the last loop has {found}")
     graph = digraph(ordering="in", nodesep="0.12", ranksep="0.22")
     text = _draw(graph, roots[position])
-    alt = f"With the {schedule} schedule, the result is {number_text(roots[position].value)}."
+    alt = f"With the {schedule} schedule, the result is {short_number(roots[position].value)}."
     return graph_picture(graph, alt, text)
 
 
@@ -104,7 +96,7 @@ def _joiner(region: Region, results: Iterator[Any]) -> Combine:
 
 def _draw(graph: Any, node: Node) -> str:
     """Add `node` and all above it. Returns the same tree as a formula."""
-    name, number = str(id(node)), number_text(node.value)
+    name, number = str(id(node)), short_number(node.value)
     text = f"{node.title}\n{number}"
     border = "2" if node.role in ("init", "tile") else "1"
     graph.node(name, label(text), fillcolor=FILLS.get(node.role, "#f4f4f4"), penwidth=border)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from html import escape
 from typing import Any
 
 from ssalab.dialects import gpu
@@ -18,8 +17,11 @@ from ssalab.engines.trace import Trace
 from ssalab.ir.core import Block, Operation, Value
 from ssalab.ir.diagnostics import ArgumentError, commas
 from ssalab.passes.pipeline import transform
-from ssalab.views.parallel.combining import number_text
+from ssalab.views import svg
+from ssalab.views.graphs import plain_name
 from ssalab.views.pictures import pale, picture
+from ssalab.views.tracing import restoring
+from ssalab.views.values import short_number
 from ssalab.views.view import BLUE, ORANGE, View, notice, stack
 from ssalab.views.widgets import Slider, slider
 
@@ -100,10 +102,11 @@ def _trees(rounds: list[Round]) -> list[list[Round]]:
 
 def shuffle_tree(module: Module, function: str, *arguments: Any) -> Slider:
     """Simulate `function`, with its gpu.all_reduce lowered, and step through its shuffles."""
-    run = interpret(transform(module, "lower-all-reduce"))[function]
+    run = interpret(transform(module, "lower-all-reduce"))[plain_name(module, function)]
     run.machine.trace = log = ShuffleLog(run.machine)
     run.machine.write = lambda text: None
-    run(*arguments)
+    with restoring(arguments):
+        run(*arguments)
     frames = [
         (f"block {block}, warp {warp}" + f", tree {number + 1}" * (len(trees) > 1), tree, done)
         for (_, block, warp), rounds in log.warps.items()
@@ -138,9 +141,9 @@ def _title(round: Round) -> str:
 def _picture(tree: list[Round], done: int) -> View:
     """A row of lanes for the start and after each round. What reaches lane 0 is drawn bold."""
     rows = [tree[0].before, *(round.after for round in tree[:done])]
-    texts = [{lane: number_text(x) for lane, x in sorted(row.items())} for row in rows]
+    texts = [{lane: short_number(x) for lane, x in sorted(row.items())} for row in rows]
     every_number = (
-        number_text(x) for round in tree for x in (*round.before.values(), *round.after.values())
+        short_number(x) for round in tree for x in (*round.before.values(), *round.after.values())
     )
     column = 12 + 7 * max(2, *map(len, every_number))
     feeding = [{0}]  # for each row, the lanes whose values end up in lane 0
@@ -150,11 +153,11 @@ def _picture(tree: list[Round], done: int) -> View:
     def x(lane: int) -> float:
         return MARGIN + (lane + 0.5) * column
 
-    shapes = [_text(6, 14, "lane", "start"), *(_text(x(lane), 14, str(lane)) for lane in texts[0])]
+    shapes = [svg.text(6, 14, "lane"), *(svg.centred(x(lane), 14, lane) for lane in texts[0])]
     titles = ["start", *map(_title, tree)]
     for depth, row in enumerate(texts):
         y = 22 + depth * ROW
-        shapes.append(_text(6, y + 14, titles[depth], "start"))
+        shapes.append(svg.text(6, y + 14, titles[depth]))
         for lane, number in row.items():
             is_bold = lane in feeding[depth]
             if depth:
@@ -162,23 +165,14 @@ def _picture(tree: list[Round], done: int) -> View:
                 if lane in tree[depth - 1].sources:
                     shapes.append(_arrow(x(tree[depth - 1].sources[lane]), x(lane), y, is_bold))
             fill = pale(ORANGE if depth == done else BLUE, 0.3) if is_bold else "#fafafa"
-            shapes.append(
-                f'<rect x="{x(lane) - column / 2 + 2}" y="{y}" width="{column - 4}" height="{BOX}" '
-                f'rx="4" fill="{fill}" stroke="{"#333" if is_bold else "#bbb"}"/>'
-            )
-            shapes.append(_text(x(lane), y + 14, number))
-    width, height = x(max(texts[0]) + 1), 28 + len(tree) * ROW + BOX
-    size = f'width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
-    font = 'font-family="Menlo,DejaVu Sans Mono,Consolas,monospace" font-size="11"'
-    svg = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>{"".join(shapes)}</svg>'
+            look = {"rx": 4, "fill": fill, "stroke": "#333" if is_bold else "#bbb"}
+            shapes.append(svg.box(x(lane) - column / 2 + 2, y, column - 4, BOX, **look))
+            shapes.append(svg.centred(x(lane), y + 14, number))
+    drawing = svg.document(shapes, x(max(texts[0]) + 1), 28 + len(tree) * ROW + BOX)
     facts = "\n".join(f"{t}: {commas(row.values())}" for t, row in zip(titles, texts, strict=False))
-    return picture(svg, "What each lane of the warp holds after each shuffle.", facts)
-
-
-def _text(x: float, y: float, text: str, anchor: str = "middle") -> str:
-    return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{escape(text)}</text>'
+    return picture(drawing, "What each lane of the warp holds after each shuffle.", facts)
 
 
 def _arrow(start: float, end: float, y: float, is_bold: bool) -> str:
-    style = 'stroke="#222" stroke-width="1.8"' if is_bold else 'stroke="#ccc"'
-    return f'<line x1="{start}" y1="{y - ROW + BOX}" x2="{end}" y2="{y}" {style}/>'
+    look = {"stroke": "#222", "stroke_width": "1.8"} if is_bold else {"stroke": "#ccc"}
+    return svg.element("line", x1=start, y1=y - ROW + BOX, x2=end, y2=y, **look)

@@ -24,7 +24,8 @@ from ssalab.ir import limits
 from ssalab.ir.core import Operation, Value
 from ssalab.ir.diagnostics import ArgumentError, commas, count
 from ssalab.views.pictures import digraph, graph_picture, label, pale
-from ssalab.views.tensors.tracing import number_text, steps_of, too_large
+from ssalab.views.tracing import steps_of, too_large
+from ssalab.views.values import short_number
 from ssalab.views.view import BLUE, GREY, RED, View
 
 SIGNS = {"addf": "+", "subf": "-", "mulf": "*"}
@@ -160,16 +161,16 @@ def reduction_tree(module: Module, function: str, *arguments: Any) -> View:
         off = f"off by {node.rounding:+.3g}" if node.rounding else ""
         style = {"peripheries": "2", "fillcolor": pale(RED)} if off else {}
         graph.node(
-            name, label(f"{node.name} gives {number_text(node.value)}\n{off}".strip()), **style
+            name, label(f"{node.name} gives {short_number(node.value)}\n{off}".strip()), **style
         )
         for position, source in enumerate(node.inputs):
             if source not in names:
-                text = f"{source.name}\n{number_text(source.value)}".strip()
+                text = f"{source.name}\n{short_number(source.value)}".strip()
                 colour = pale(BLUE if source.name else GREY)
                 graph.node(f"{name}_{position}", label(text), style="filled", fillcolor=colour)
             graph.edge(names.get(source, f"{name}_{position}"), name)
-        taken = commas(names.get(n) or n.name or number_text(n.value) for n in node.inputs)
-        lines.append(f"{name} = {node.name}({taken}) = {number_text(node.value)} {off}".strip())
+        taken = commas(names.get(n) or n.name or short_number(n.value) for n in node.inputs)
+        lines.append(f"{name} = {node.name}({taken}) = {short_number(node.value)} {off}".strip())
     rounded = sum(bool(node.rounding) for node in nodes)
     summary = f"{count(len(nodes), 'step')}, {nodes[-1].depth} deep, of which {rounded} rounded"
     graph.attr(label=label(f"@{function}: {summary}"), labelloc="t")

@@ -17,7 +17,8 @@ from ssalab.engines.trace import Step
 from ssalab.ir import limits
 from ssalab.ir.affine import Dim
 from ssalab.ir.diagnostics import ArgumentError, commas
-from ssalab.views.tensors.tracing import steps_of, too_large
+from ssalab.views.tracing import steps_of, too_large
+from ssalab.views.values import short_number
 from ssalab.views.view import (
     BLUE,
     GREY,
@@ -38,7 +39,7 @@ Indices = tuple[int, ...]
 def _cell_text(element: Any) -> str:
     if element is None or isinstance(element, Poison):
         return "·"
-    return f"{element:.4g}" if isinstance(element, float) else str(element)
+    return short_number(element, 4)
 
 
 def grid(

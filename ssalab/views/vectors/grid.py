@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from html import escape
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ssalab.dialects.faults import Poison
+from ssalab.views import svg
 from ssalab.views.pictures import pale, picture
+from ssalab.views.values import short_number
 from ssalab.views.view import BLUE, GREEN, ORANGE, View
 
 LANES_IN_A_LINE, MOST_LANES = 16, 64
 CHARACTER, HEIGHT, GAP, MARGIN = 6.7, 19, 3, 8  # in pixels
 MASK, MEMORY, COMPUTED = ORANGE, BLUE, GREEN
+IDLE = {"fill": "none", "stroke": "#999", "stroke_dasharray": "2"}
 
 
 class Row(NamedTuple):
@@ -25,7 +27,7 @@ class Row(NamedTuple):
 
     @staticmethod
     def of(label: str, values: Any, colour: str, mask: Any = None) -> Row:
-        cells = [_number(value) for value in np.ravel(values)]
+        cells = [_number(value) for value in np.ravel(values).tolist()]
         active = (
             [True] * len(cells) if mask is None else [flag in (1, -1) for flag in np.ravel(mask)]
         )
@@ -42,9 +44,7 @@ class Row(NamedTuple):
 
 
 def _number(value: Any) -> str:
-    if isinstance(value, Poison):
-        return "?"
-    return str(value) if isinstance(value, int | np.integer) else f"{float(value):.4g}"
+    return "?" if isinstance(value, Poison) else short_number(value, 4)
 
 
 def grid(items: Sequence[Row | str], alt: str) -> View:
@@ -55,35 +55,25 @@ def grid(items: Sequence[Row | str], alt: str) -> View:
     parts, y, width = [], float(MARGIN), 0.0
     for item in items:
         if isinstance(item, str):
-            parts.append(
-                f'<text x="{MARGIN}" y="{y + 15}" font-weight="bold">{escape(item)}</text>'
-            )
+            parts.append(svg.text(MARGIN, y + 15, item, font_weight="bold"))
             y, width = y + HEIGHT + GAP, max(width, MARGIN + CHARACTER * len(item))
             continue
-        parts.append(f'<text x="{MARGIN + 10}" y="{y + 13}">{escape(item.label)}</text>')
+        parts.append(svg.text(MARGIN + 10, y + 13, item.label))
         for lane, cell in enumerate(item.cells[:MOST_LANES]):
             line, column = divmod(lane, LANES_IN_A_LINE)
             x = left + column * pitch
             parts.append(_cell(x, y + line * HEIGHT, pitch, cell, item.active[lane], item.colour))
             width = max(width, x + pitch)
         y += HEIGHT * -(-min(len(item.cells), MOST_LANES) // LANES_IN_A_LINE) + GAP
-    size = f'width="{width + MARGIN:.0f}" height="{y + MARGIN:.0f}"'
-    box = f'viewBox="0 0 {width + MARGIN:.0f} {y + MARGIN:.0f}"'
-    font = 'font-family="Menlo,DejaVu Sans Mono,Consolas,monospace" font-size="11"'
-    style = "<style>.c{text-anchor:middle}.i{fill:none;stroke:#999;stroke-dasharray:2}</style>"
-    svg = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" {size} {box} {font}>{style}{"".join(parts)}</svg>'
-    )
-    return picture(svg, alt, "\n".join(map(str, items)))
+    drawing = svg.document(parts, width + MARGIN, y + MARGIN)
+    return picture(drawing, alt, "\n".join(map(str, items)))
 
 
 def _cell(x: float, y: float, pitch: float, text: str, is_active: bool, colour: str) -> str:
-    look = f'fill="{pale(colour, 0.22)}" stroke="{colour}"' if is_active else 'class="i"'
-    ink = "" if is_active else ' fill="#767676"'
-    return (
-        f'<rect x="{x:.0f}" y="{y:.0f}" width="{pitch - 2:.0f}" height="{HEIGHT - 2}" {look}/>'
-        f'<text x="{x + pitch / 2 - 1:.0f}" y="{y + 12.5}" class="c"{ink}>{escape(text)}</text>'
-    )
+    look = {"fill": pale(colour, 0.22), "stroke": colour} if is_active else IDLE
+    frame = svg.box(round(x), round(y), round(pitch - 2), HEIGHT - 2, **look)
+    ink = {} if is_active else {"fill": "#767676"}
+    return frame + svg.centred(round(x + pitch / 2 - 1), y + 12.5, text, **ink)
 
 
 def abridged(trips: Sequence[Sequence[Row | str]], most: int) -> list[Row | str]:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,8 @@ from ssalab.engines.sve.function import VSCALES, EmulatedFunction, Run
 from ssalab.engines.sve.trace import Step
 from ssalab.ir import limits
 from ssalab.ir.diagnostics import commas, count
-from ssalab.views.graphs import functions_of, name_of
+from ssalab.views.graphs import plain_name
+from ssalab.views.tracing import restoring
 from ssalab.views.vectors.grid import COMPUTED, MEMORY, Row, abridged, grid
 from ssalab.views.view import View, code, heading, notice, side_by_side, stack
 from ssalab.views.widgets import Slider, slider
@@ -30,7 +30,7 @@ MARKED = ("while", "ld1", "st1", "faddv", "fadda")
 
 def sve_assembly(module: Module, function: str) -> View:
     """The SVE assembly of one function, without checks or the assembler's directives."""
-    name = name_of(functions_of(module, function)[0])[1:]
+    name = plain_name(module, function)
     return _listing(sve.sve(module, checked=False)[name])
 
 
@@ -39,15 +39,15 @@ def vscale_slider(module: Module, function: str, *arguments: Any) -> Slider:
 
     Arrays are left as they were.
     """
-    name = name_of(functions_of(module, function)[0])[1:]
+    name = plain_name(module, function)
     # Checks would crowd the listing, so each run is tried with them first, and shown without.
     checked, plain = (sve.sve(module, checked=flag)[name] for flag in (True, False))
     listing = stack(heading("The machine code, the same at every vscale"), _listing(plain))
 
     def frame(vscale: int) -> View:
-        with _restoring(arguments):
+        with restoring(arguments):
             error = checked.at(vscale).record(*arguments).error
-        with _restoring(arguments):
+        with restoring(arguments):
             run = plain.at(vscale).record(*arguments, trace=True)
             outcome = error or run.error or heading(_outcome(plain, run, arguments))
         trips = abridged(_trips(run.trace, arguments), MOST_TRIPS)
@@ -59,17 +59,6 @@ def vscale_slider(module: Module, function: str, *arguments: Any) -> Slider:
         return stack(outcome, heading(cost), side_by_side([listing, shown]))
 
     return slider(frame, VSCALES, lambda vscale: f"vscale = {vscale} ({128 * vscale:,} bits)")
-
-
-@contextmanager
-def _restoring(arguments: Sequence[Any]) -> Iterator[None]:
-    arrays = [a for a in arguments if isinstance(a, np.ndarray) and a.flags.writeable]
-    saved = [array.copy() for array in arrays]
-    try:
-        yield
-    finally:
-        for array, copy in zip(arrays, saved, strict=True):
-            array[...] = copy
 
 
 def _listing(function: EmulatedFunction) -> View:

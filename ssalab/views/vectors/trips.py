@@ -9,12 +9,12 @@ from ssalab.dialects.builtin import Module
 from ssalab.dialects.structured import Loop
 from ssalab.engines.trace import Step
 from ssalab.ir.core import Block, Operation, Value
-from ssalab.ir.diagnostics import ArgumentError, commas
+from ssalab.ir.diagnostics import ArgumentError
 from ssalab.ir.types import VectorType, i1
 from ssalab.syntax.printer import Printer
-from ssalab.views.playback import Playback, function_of, value_text
+from ssalab.views.playback import Playback, function_of
 from ssalab.views.vectors.grid import COMPUTED, MEMORY, Row, abridged, grid
-from ssalab.views.view import View, heading, notice, stack
+from ssalab.views.view import View, stack
 from ssalab.views.widgets import Slider, slider
 
 MOST_TRIPS = 8  # in one picture
@@ -84,10 +84,6 @@ def _row(name: str, value: Value, step: Step) -> Row:
 
 
 def _outcome(playback: Playback) -> list[object]:
-    run, types = playback.run, playback.function.function_type.results
-    cut: list[object] = [notice("The run went on, past what is shown.")] * playback.is_cut
-    if run.error or not types:
-        return [*cut, *filter(None, [run.error])]
-    results = run.result if isinstance(run.result, tuple) else [run.result]
-    texts = (value_text(x, type.element) for x, type in zip(results, types, strict=True))
-    return [*cut, heading(f"It returns {commas(texts)}.")]
+    """The picture of a function that only stores needs no "It returns nothing"."""
+    is_silent = not (playback.function.function_type.results or playback.run.error)
+    return playback.outcome()[: -1 if is_silent else None]

@@ -14,6 +14,9 @@
     ["number", "#c4620a", /0x[\dA-Fa-f]+|\d+(?:\.\d*)?(?:[eE][-+]?\d+)?|(?:true|false)\b/],
     ["plain", "var(--jp-content-font-color1)", /\w+|\S/],
   ];
+  // A saved output cannot ask which theme is on, so its mid-tones are lifted from here.
+  const DARK_THEME = `[data-jp-theme-light="false"] :is(.cm-content [class^="ssalab-"],
+    .jp-OutputArea pre[style*="Menlo"] span[style^="color"]) { filter: brightness(1.4) }`;
   let libraries;
 
   async function library(name) {
@@ -51,6 +54,7 @@
   async function get() {
     const lab = await library("@jupyterlab/codemirror");
     const extension = await highlighter();
+    document.head.appendChild(document.createElement("style")).textContent = DARK_THEME;
     const factory = () => lab.EditorExtensionRegistry.createImmutableExtension(extension);
     const plugin = {
       id: "ssalab:highlight",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import textwrap
-from html import escape
 from typing import NamedTuple
 
 from ssalab.dialects.builtin import Module, parse
@@ -12,10 +11,9 @@ from ssalab.ir.diagnostics import ArgumentError, count
 from ssalab.ir.types import VectorType
 from ssalab.passes.lower_vector_rank import LAYOUTS
 from ssalab.passes.pipeline import transform
+from ssalab.views import svg
 from ssalab.views.pictures import pale, picture
 from ssalab.views.view import COLOURS, RED, View
-
-__all__ = ["lowerings"]
 
 MOST_ROWS, MOST_COLUMNS = 16, 32
 CELL, PANEL = 15, 265  # widths, in pixels
@@ -44,16 +42,12 @@ def lowerings(type: str, vscale: int = 1) -> View:
     panels = [_panel(outcome, rows, columns) for outcome in outcomes]
     width = max(PANEL, CELL * (columns + 2))
     height = max(bottom for _, bottom in panels) + 55
-    parts = [_text(8, 18, title, 'font-weight="bold"')]
-    for number, (drawing, _) in enumerate(panels):
-        parts.append(f'<g transform="translate({8 + number * width} 45)">{drawing}</g>')
-    size = f'width="{3 * width + 8}" height="{height}"'
-    svg = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
-        f'<rect {size} fill="white"/>{"".join(parts)}</svg>'
-    )
+    parts = [svg.text(8, 18, title, font_weight="bold")]
+    for number, (shapes, _) in enumerate(panels):
+        parts.append(svg.element("g", shapes, transform=f"translate({8 + number * width} 45)"))
+    drawing = svg.document(parts, 3 * width + 8, height, "sans-serif", 12)
     text = "\n".join([title, *(f"  {one.strategy}: {one.words}" for one in outcomes)])
-    return picture(svg, f"The three lowerings of {parsed}.", text)
+    return picture(drawing, f"The three lowerings of {parsed}.", text)
 
 
 def _outcome(module: Module, strategy: str) -> _Outcome:
@@ -64,34 +58,25 @@ def _outcome(module: Module, strategy: str) -> _Outcome:
     return _Outcome(strategy, f"{count(len(types), 'value')} of {types[0]}", True)
 
 
-def _text(x: float, y: float, words: object, style: str = "") -> str:
-    return f'<text x="{x}" y="{y}" {style}>{escape(str(words))}</text>'
-
-
 def _panel(outcome: _Outcome, rows: int, columns: int) -> tuple[str, int]:
     """One strategy's drawing, and its height. Each lane shows the number of its row."""
     if not outcome.works:
         lines = textwrap.wrap(outcome.words, 40)
-        parts = [_text(0, 20 + 15 * at, line, f'fill="{RED}"') for at, line in enumerate(lines)]
-        return _text(0, 0, f"{outcome.strategy}: no") + "".join(parts), 15 * len(lines) + 10
+        parts = [svg.text(0, 20 + 15 * at, line, fill=RED) for at, line in enumerate(lines)]
+        return svg.text(0, 0, f"{outcome.strategy}: no") + "".join(parts), 15 * len(lines) + 10
     across = min(rows * columns, FLAT_LINE) if outcome.strategy == "flatten" else columns
     pitch = CELL + 6 * (outcome.strategy == "unroll")
-    parts = [_text(0, 0, f"{outcome.strategy}: {outcome.words}")]
+    parts = [svg.text(0, 0, f"{outcome.strategy}: {outcome.words}")]
     for lane in range(rows * columns):
         row, x, y = lane // columns, lane % across * CELL, 10 + lane // across * pitch
         fill = pale(COLOURS[row % len(COLOURS)], 0.3)
-        parts.append(_box(x, y, CELL, CELL, f'fill="{fill}" stroke="white"'))
-        parts.append(_text(x + CELL / 2, y + 11, row, 'font-size="9" text-anchor="middle"'))
+        parts.append(svg.box(x, y, CELL, CELL, fill=fill, stroke="white"))
+        parts.append(svg.centred(x + CELL / 2, y + 11, row, font_size=9))
     count_of_lines = -(-rows * columns // across)
     frames = [(10, CELL * count_of_lines)]
     if outcome.strategy == "unroll":
         frames = [(10 + row * pitch, CELL) for row in range(rows)]
-    style = 'fill="none" stroke="black"' + ' stroke-dasharray="4 3"' * (
-        outcome.strategy == "memory"
-    )
-    parts += [_box(0, top, across * CELL, height, style) for top, height in frames]
+    dashes = "4 3" if outcome.strategy == "memory" else "none"
+    look = {"fill": "none", "stroke": "black", "stroke_dasharray": dashes}
+    parts += [svg.box(0, top, across * CELL, height, **look) for top, height in frames]
     return "".join(parts), 10 + count_of_lines * pitch
-
-
-def _box(x: int, y: int, width: int, height: int, style: str) -> str:
-    return f'<rect x="{x}" y="{y}" width="{width}" height="{height}" {style}/>'
