@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral, Real
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import Any, Generic, NoReturn, Self, TypeVar
 
 from ssalab.dialects import arith, memref, scf
 from ssalab.dialects.base import Op
@@ -34,8 +34,8 @@ class Emitter:
         self.location = location  # None gives each operation the Python line that made it.
 
     @classmethod
-    def in_front_of(cls, op: Operation) -> Emitter:
-        return Emitter(op.block, op, op.location)
+    def in_front_of(cls, op: Operation) -> Self:
+        return cls(op.block, op, op.location)
 
     @classmethod
     def after(cls, op: Operation) -> Emitter:

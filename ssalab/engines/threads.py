@@ -14,16 +14,15 @@ from __future__ import annotations
 
 from ssalab.dialects import func, memref, scf
 from ssalab.dialects.builtin import Module
-from ssalab.dialects.emitter import Emitter
 from ssalab.dialects.reductions import BY_ATOMIC
 from ssalab.ir.core import Block, Operation, Region
 from ssalab.ir.types import MemRefType, index
 from ssalab.passes import parallel_loops as loops
 from ssalab.passes.calls import Calls, called_in
 from ssalab.passes.convert_to_llvm.parallel import ON_THREADS, SHARED
+from ssalab.passes.index_arithmetic import IndexArithmetic, known
 from ssalab.passes.insert_checks import marks
 from ssalab.passes.outlining import fresh_names, outline
-from ssalab.passes.parallel_loops import compute
 from ssalab.passes.remarks import Declined
 from ssalab.passes.scf_parallel_loop_tiling import one_tile
 
@@ -58,13 +57,13 @@ def share_loops(module: Module, threads: int) -> None:
 
 
 def _share(module: Module, loop: scf.Parallel, threads: int, name: str) -> None:
-    b = Emitter.in_front_of(loop)
+    b = IndexArithmetic.in_front_of(loop)
     counts = loops.trip_counts(b, loop, {})
     # Cut along the first axis, unless it is known to be too short to keep every thread busy.
-    too_short = [isinstance(n, int) and n < threads for n in map(loops.known, counts)]
+    too_short = [isinstance(n, int) and n < threads for n in map(known, counts)]
     axis = 0 if all(too_short) else too_short.index(False)
-    size = b.value(compute(b, "maxsi", compute(b, "ceildivui", counts[axis], threads), 1))
-    is_empty = b.cmpi("eq", loops.product(b, counts), 0)
+    size = b.value(b.larger(b.divided_up(counts[axis], threads), 1))
+    is_empty = b.cmpi("eq", b.product(counts), 0)
     shares = b.select(is_empty, 0, b.ceildivui(counts[axis], size))
     partials = [b.alloca(MemRefType((threads,), result.type.element)) for result in loop.results]
     with b.inside(Block([index], location=loop.location)) as body:

@@ -21,6 +21,7 @@ from ssalab.ir.affine import AffineMap, Const, Dim, combine
 from ssalab.ir.core import Value
 from ssalab.ir.diagnostics import PassError, count
 from ssalab.passes.affine_forms import Variables, is_small, simplified
+from ssalab.passes.building import copy_block
 from ssalab.passes.remarks import Remarks
 
 COMPLETELY = -1
@@ -39,7 +40,7 @@ def run(module: Module, remarks: Remarks, *, unroll_factor: int = 4) -> None:
         if reason := _obstacle(loop, trips, unroll_factor):
             remarks.add(loop, f"this loop is not unrolled, as {reason}")
             continue
-        factor = trips or 0 if unroll_factor == COMPLETELY else unroll_factor
+        factor = (trips or 0) if unroll_factor == COMPLETELY else unroll_factor
         if (growth := factor * (len(loop.walk()) - 1)) > room:
             limit = f"the limit of {limits.UNROLLED_OPERATIONS:,} new operations"
             remarks.add(loop, f"unrolling this loop would go past {limit}", "use a smaller factor")
@@ -75,12 +76,12 @@ def _obstacle(loop: affine.For, trips: int | None, factor: int) -> str:
 
 def _copy_body(b: Emitter, loop: affine.For, index: Value, carried: Sequence[Value]) -> list[Value]:
     """Emit one trip of `loop`, and return what it yields."""
-    mapping = dict(zip(loop.body.arguments, [index, *carried], strict=True))
-    for op in loop.body.ops[:-1]:
-        b.insert(op.clone(mapping))
-    if not index.uses and index.op and index not in [mapping.get(v) for v in loop.yielded]:
+    yielded = copy_block(
+        b, loop.body, dict(zip(loop.body.arguments, [index, *carried], strict=True))
+    )
+    if index.op and not index.uses and index not in yielded:
         index.op.erase()
-    return [mapping.get(value, value) for value in loop.yielded]
+    return yielded
 
 
 def _unroll_completely(loop: affine.For) -> None:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from ssalab.dialects import scf, shape, tensor
 from ssalab.dialects.builtin import Module
 from ssalab.ir.core import Block, Region, Value
-from ssalab.ir.types import MemRefType, TensorType, index
+from ssalab.ir.types import TensorType, index
+from ssalab.passes.building import move_block, named, rank_of
 from ssalab.passes.remarks import Remarks
 from ssalab.passes.rewrite import Rewriter, apply_patterns, pattern
 
@@ -25,14 +26,11 @@ def lower_shape_of(op: shape.ShapeOf, b: Rewriter) -> None:
     if type.shape == (0,):  # A 0-d tensor has no size that tensor.dim could be asked for.
         extents = b.make(tensor.FromElements, [], types=[type]).result
     else:
-        dialect = "memref" if isinstance(source.type, MemRefType) else "tensor"
-        sizes = (
-            [] if source.type.ranked else [_named(b.op(f"{dialect}.rank", source).result, "rank")]
-        )
+        sizes = [] if source.type.ranked else [named(rank_of(b, source), "rank")]
         body = Block([index], location=op.location)
         extents = b.make(tensor.Generate, sizes, types=[type], regions=[Region([body])]).result
         with b.inside(body):
-            b.make(tensor.Yield, _named(b.dim(source, _named(body.arguments[0], "axis")), "size"))
+            b.make(tensor.Yield, named(b.dim(source, named(body.arguments[0], "axis")), "size"))
     if type != op.result.type:
         extents = b.make(tensor.Cast, extents, types=[op.result.type]).result
     b.replace(op, extents)
@@ -46,12 +44,10 @@ def lower_shape_of(op: shape.ShapeOf, b: Rewriter) -> None:
 @pattern("shape.reduce")
 def lower_reduce(op: shape.Reduce, b: Rewriter) -> None:
     loop, size = _loop_over_extents(b, op.shape, op.inits)
-    for old, new in zip(op.body.arguments, [loop.index, size, *loop.iter_args], strict=True):
-        old.replace_uses_with(_named(new, old.name))
-    *steps, ending = op.body.ops
-    for step in steps:
-        loop.body.insert(step, loop.body.terminator)
-    loop.body.terminator.set_operands(ending.operands)
+    pairs = zip([loop.index, size, *loop.iter_args], op.body.arguments, strict=True)
+    arguments = [named(new, old.name) for new, old in pairs]
+    with b.inside(loop.body, loop.body.terminator):
+        loop.body.terminator.set_operands(move_block(b, op.body, arguments))
     b.replace(op, loop.results)
 
 
@@ -59,7 +55,7 @@ def lower_reduce(op: shape.Reduce, b: Rewriter) -> None:
 def lower_num_elements(op: shape.NumElements, b: Rewriter) -> None:
     loop, size = _loop_over_extents(b, op.shape, [b.constant(1)])
     with b.inside(loop.body, loop.body.terminator):
-        loop.body.terminator.set_operands([b.muli(_named(loop.iter_args[0], "product"), size)])
+        loop.body.terminator.set_operands([b.muli(named(loop.iter_args[0], "product"), size)])
     b.replace(op, loop.results)
 
 
@@ -68,13 +64,8 @@ def _loop_over_extents(
 ) -> tuple[scf.For, Value]:
     """A loop that yields nothing yet, and the size that it reads on each trip."""
     with b.for_(0, b.dim(extents), iter_args=inits) as loop:
-        size = b.make(tensor.Extract, extents, [_named(loop.index, "axis")]).result
-    return loop, _named(size, "size")
-
-
-def _named(value: Value, name: str | None) -> Value:
-    value.name = name
-    return value
+        size = b.make(tensor.Extract, extents, [named(loop.index, "axis")]).result
+    return loop, named(size, "size")
 
 
 PATTERNS = [lower_shape_of, lower_reduce, lower_num_elements]

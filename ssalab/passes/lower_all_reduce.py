@@ -19,12 +19,11 @@ from collections.abc import Callable
 
 from ssalab.dialects import gpu, scf
 from ssalab.dialects.builtin import Module
-from ssalab.dialects.emitter import Emitter
 from ssalab.dialects.gpu import MAX_THREADS, WARP
 from ssalab.ir.core import Value
 from ssalab.ir.types import i32, i64, index
 from ssalab.passes import parallel_loops as loops
-from ssalab.passes.parallel_loops import Index, compute, named
+from ssalab.passes.index_arithmetic import Index, IndexArithmetic, known
 from ssalab.passes.remarks import Remarks
 
 Combine = Callable[[Value, Value], Value]
@@ -42,20 +41,20 @@ def run(module: Module, remarks: Remarks) -> None:
 
 
 def _lower(op: gpu.AllReduce, launch: gpu.Launch) -> None:
-    b = Emitter.in_front_of(op)
+    b = IndexArithmetic.in_front_of(op)
     ids, sizes = launch.body.arguments[3:6], launch.operands[3:6]
     thread: Index = 0
     for id, size in zip(reversed(ids), reversed(sizes), strict=True):
-        if loops.known(size) != 1:
-            thread = id if thread == 0 else b.addi(b.muli(thread, size), id)
-    threads = named(b, loops.product(b, sizes), "threads")
-    thread = named(b, thread, "thread")
+        if known(size) != 1:
+            thread = b.plus(b.times(thread, size), id)
+    threads = b.named(b.product(sizes), "threads")
+    thread = b.named(thread, "thread")
     total = reduce_block(b, launch, op.value, lambda x, y: _combine(b, op, x, y), thread, threads)
     total.name = op.result.name or total.name
     op.replace_with([total])
 
 
-def _combine(b: Emitter, op: gpu.AllReduce, x: Value, y: Value) -> Value:
+def _combine(b: IndexArithmetic, op: gpu.AllReduce, x: Value, y: Value) -> Value:
     if op.combiner:
         return b.op(op.combiner.op, x, y).result
     if len(op.regions[0].blocks) == 1:
@@ -72,13 +71,18 @@ def _combine(b: Emitter, op: gpu.AllReduce, x: Value, y: Value) -> Value:
     return b.make(scf.ExecuteRegion, types=[x.type], regions=copy.regions).result
 
 
-def on_i64(b: Emitter, combine: Combine) -> Combine:
+def on_i64(b: IndexArithmetic, combine: Combine) -> Combine:
     """`combine`, for two indices that travel as i64."""
     return lambda x, y: b.index_cast(combine(b.index_cast(x, index), b.index_cast(y, index)), i64)
 
 
 def reduce_block(
-    b: Emitter, launch: gpu.Launch, value: Value, combine: Combine, thread: Value, active: Value
+    b: IndexArithmetic,
+    launch: gpu.Launch,
+    value: Value,
+    combine: Combine,
+    thread: Value,
+    active: Value,
 ) -> Value:
     """Combine the values of the first `active` threads. Every thread runs this and gets that."""
     element = value.type.element
@@ -91,28 +95,28 @@ def reduce_block(
     # The result has its own cell. In a loop, the next trip's stores would race with these loads.
     of_block = launch.add_workgroup_memory(1, element, "block_total")
     with b.if_(b.cmpi("ult", thread, active)):
-        warp = named(b, b.divui(thread, WARP), "warp")
-        lane = named(b, b.remui(thread, WARP), "lane")
+        warp = b.named(b.divui(thread, WARP), "warp")
+        lane = b.named(b.remui(thread, WARP), "lane")
         lanes = b.minui(WARP, b.subi(active, b.subi(thread, lane)))
-        total = _reduce_warp(b, value, combine, named(b, lanes, "lanes"))
+        total = _reduce_warp(b, value, combine, b.named(lanes, "lanes"))
         with b.if_(b.cmpi("eq", lane, 0)):
             b.store(total, of_warps, warp)
     b.make(gpu.Barrier)
-    warps = named(b, compute(b, "ceildivui", active, WARP), "warps")
+    warps = b.named(b.divided_up(active, WARP), "warps")
     with b.if_(b.cmpi("ult", thread, warps)):
         total = _reduce_warp(b, b.load(of_warps, thread), combine, warps)
         with b.if_(b.cmpi("eq", thread, 0)):
             b.store(total, of_block, 0)
     b.make(gpu.Barrier)
-    return named(b, b.load(of_block, 0), "total")
+    return b.named(b.load(of_block, 0), "total")
 
 
-def _reduce_warp(b: Emitter, value: Value, combine: Combine, lanes: Value) -> Value:
-    width, one = named(b, b.index_cast(lanes, i32), "width"), b.constant(1, i32)
+def _reduce_warp(b: IndexArithmetic, value: Value, combine: Combine, lanes: Value) -> Value:
+    width, one = b.named(b.index_cast(lanes, i32), "width"), b.constant(1, i32)
     with b.for_(b.constant(0, i32), WARP.bit_length() - 1, one, [value]) as rounds:
         mine = rounds.iter_args[0]
         rounds.index.name, mine.name = "round", "mine"
-        offset = named(b, b.shli(one, rounds.index), "offset")
+        offset = b.named(b.shli(one, rounds.index), "offset")
         other, exists = b.make(gpu.Shuffle, mine, offset, width, mode="down").results
         other.name, exists.name = "other", "exists"
         with b.if_(exists) as branch:

@@ -16,6 +16,7 @@ from __future__ import annotations
 from ssalab.dialects import tensor
 from ssalab.dialects.builtin import Module
 from ssalab.ir.core import Value
+from ssalab.passes.building import move_block
 from ssalab.passes.remarks import Remarks
 from ssalab.passes.rewrite import Rewriter, apply_patterns, pattern
 
@@ -28,13 +29,10 @@ def lower_generate(op: tensor.Generate, b: Rewriter) -> None:
     def nest(so_far: Value, indices: list[Value]) -> Value:
         axis = len(indices)
         if axis == len(sizes):
-            *steps, ending = op.body.ops
-            for step in steps:
-                b.insert(step)
-            return b.make(tensor.Insert, ending.operands[0], so_far, indices).result
+            (element,) = move_block(b, op.body, indices)
+            return b.make(tensor.Insert, element, so_far, indices).result
         with b.for_(zero, sizes[axis], one, [so_far]) as loop:
             loop.index.name, loop.iter_args[0].name = op.body.arguments[axis].name, "so_far"
-            op.body.arguments[axis].replace_uses_with(loop.index)
             b.yield_(nest(loop.iter_args[0], [*indices, loop.index]))
         return loop.result
 

@@ -6,112 +6,57 @@ numbered row by row, so a single number can stand for a point in any number of d
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
 from typing import Any
 
-from ssalab.dialects import cf, memref, scf
+from ssalab.dialects import cf, scf
 from ssalab.dialects.arith import Constant, constant_value
 from ssalab.dialects.emitter import Emitter
-from ssalab.ir.affine import wrap_index
 from ssalab.ir.core import Block, Region, Value, types_of
-from ssalab.ir.numbers import unsigned
 from ssalab.ir.types import ScalarType, Type, VectorType, index
+from ssalab.passes.building import copy_block, move_block
+from ssalab.passes.index_arithmetic import Index, IndexArithmetic
 from ssalab.passes.outlining import captured, copy_constants_into
 from ssalab.passes.reductions import region_combiner
 from ssalab.passes.remarks import Declined
 
-Index = Value | int
-# What each operation does to two constants, and the right operand that changes nothing.
-FOLDS: dict[str, tuple[Callable[[int, int], int], int | None]] = {
-    "addi": (operator.add, 0),
-    "subi": (operator.sub, 0),
-    "muli": (operator.mul, 1),
-    "minsi": (min, None),
-    "maxsi": (max, None),
-    "ceildivui": (lambda a, b: -(-unsigned(a, 64) // b), 1),
-}
 
-
-def known(value: Index) -> Index:
-    """The number that `value` is, if it is a constant."""
-    number = constant_value(value) if isinstance(value, Value) else value
-    return value if number is None else int(number)
-
-
-def compute(b: Emitter, name: str, x: Index, y: Index) -> Index:
-    """`arith.NAME x, y`, without the clutter of adding 0 or multiplying by 1."""
-    function, neutral = FOLDS[name]
-    left, right = known(x), known(y)
-    if isinstance(left, int) and isinstance(right, int):
-        return wrap_index(function(left, right))
-    if right == neutral or (name == "maxsi" and right == 0 and _is_size(x)):
-        return x
-    if left == neutral and name in ("addi", "muli"):
-        return y
-    return b.op(f"arith.{name}", b.value(x), b.value(y)).result
-
-
-def _is_size(value: Index) -> bool:
-    return isinstance(value, Value) and isinstance(value.op, memref.Dim)
-
-
-def named(b: Emitter, value: Index, name: str | None) -> Value:
-    """`value` as a Value, called `name` unless it is a constant or has a name already."""
-    result = b.value(value)
-    if isinstance(known(result), Value):
-        result.name = result.name or name
-    return result
-
-
-def product(b: Emitter, factors: Sequence[Index]) -> Index:
-    return reduce(lambda x, y: compute(b, "muli", x, y), factors)
-
-
-def trip_counts(b: Emitter, loop: scf.Parallel, values: dict[Value, Value]) -> list[Index]:
+def trip_counts(b: IndexArithmetic, loop: scf.Parallel, values: dict[Value, Value]) -> list[Index]:
     """How many trips each axis has. `values` maps the loop's operands to their copies, if any."""
     counts = []
     for bounds in zip(loop.lowers, loop.uppers, loop.steps, strict=True):
         lower, upper, step = (values.get(bound, bound) for bound in bounds)
         if constant_value(step) is None:
             b.make(cf.Assert, b.cmpi("sgt", step, 0), message="a loop's step must be at least 1")
-        span = compute(b, "subi", compute(b, "maxsi", upper, lower), lower)
-        counts.append(compute(b, "ceildivui", span, step))
+        span = b.minus(b.larger(upper, lower), lower)
+        counts.append(b.divided_up(span, step))
     return counts
 
 
-def unflatten(b: Emitter, number: Value, counts: Sequence[Index]) -> list[Index]:
-    """The trip along each axis, for the point with this `number`."""
-    trips: list[Index] = []
-    for count in reversed(counts[1:]):
-        trips.append(b.remui(number, count))
-        number = b.divui(number, count)
-    return [number, *reversed(trips)]
-
-
 def bind_indices(
-    b: Emitter, loop: scf.Parallel, trips: Sequence[Index], values: dict[Value, Value]
+    b: IndexArithmetic, loop: scf.Parallel, trips: Sequence[Index], values: dict[Value, Value]
 ) -> None:
     """Compute the loop's indices at `trips`, and enter them in `values`."""
     for old, lower, step, trip in zip(loop.indices, loop.lowers, loop.steps, trips, strict=True):
-        distance = compute(b, "muli", trip, values.get(step, step))
-        values[old] = named(b, compute(b, "addi", values.get(lower, lower), distance), old.name)
-
-
-def copy_block(b: Emitter, block: Block, values: dict[Value, Value]) -> list[Value]:
-    """Copy all but the terminator, and return what that would have been given."""
-    for op in block.ops[:-1]:
-        b.insert(op.clone(values))
-    return [values.get(value, value) for value in block.terminator.operands]
+        distance = b.times(trip, values.get(step, step))
+        values[old] = b.named(b.plus(values.get(lower, lower), distance), old.name)
 
 
 def copy_iteration(
-    b: Emitter, loop: scf.Parallel, trips: Sequence[Index], values: dict[Value, Value]
+    b: IndexArithmetic, loop: scf.Parallel, trips: Sequence[Index], values: dict[Value, Value]
 ) -> list[Value]:
     """One iteration of `loop`, written out. Returns the values that it offers to scf.reduce."""
     bind_indices(b, loop, trips, values)
     return copy_block(b, loop.body, values)
+
+
+def move_iteration(
+    b: Emitter, loop: scf.Parallel, indices: Sequence[Value], totals: Sequence[Value]
+) -> list[Value]:
+    """The loop's own body, moved to `b`. Returns `totals`, combined with what it offers."""
+    offered = move_block(b, loop.body, indices)
+    triples = zip(loop.reduce.regions, totals, offered, strict=True)
+    return [move_block(b, region.blocks[0], [total, x])[0] for region, total, x in triples]
 
 
 def combine(b: Emitter, region: Region, x: Value, y: Value, values: dict[Value, Value]) -> Value:
@@ -122,7 +67,7 @@ def combine(b: Emitter, region: Region, x: Value, y: Value, values: dict[Value, 
 
 
 def combine_partials(
-    b: Emitter, loop: scf.Parallel, partials: Sequence[Value], count: Value
+    b: IndexArithmetic, loop: scf.Parallel, partials: Sequence[Value], count: Value
 ) -> list[Value]:
     """The loop's results: each init, combined in order with `count` elements of its memref."""
     if not partials:
@@ -131,7 +76,7 @@ def combine_partials(
         fold.index.name, totals = "k", []
         for region, acc, memory in zip(loop.reduce.regions, fold.iter_args, partials, strict=True):
             acc.name = "acc"
-            totals.append(combine(b, region, acc, named(b, b.load(memory, fold.index), "part"), {}))
+            totals.append(combine(b, region, acc, b.named(b.load(memory, fold.index), "part"), {}))
         b.yield_(*totals)
     return fold.results
 

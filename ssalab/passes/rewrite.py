@@ -55,6 +55,10 @@ class Rewriter(Emitter):
         for result in op.results:
             self.worklist.update(dict.fromkeys(result.users))
 
+    def revisit(self, op: Operation) -> None:
+        """Have `op`, and all inside it, looked at again."""
+        self.worklist.update(dict.fromkeys(op.walk()))
+
     def replace(self, op: Operation, *values: ValueLike | Sequence[Value]) -> None:
         """Use `values` wherever the results of `op` are used, and erase it."""
         given = [v for item in values for v in (item if isinstance(item, Sequence) else [item])]

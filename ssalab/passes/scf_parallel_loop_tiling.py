@@ -23,11 +23,10 @@ from collections.abc import Sequence
 
 from ssalab.dialects import affine, scf
 from ssalab.dialects.builtin import Module
-from ssalab.dialects.emitter import Emitter
 from ssalab.ir.core import Value
 from ssalab.ir.diagnostics import PassError
 from ssalab.passes import parallel_loops as loops
-from ssalab.passes.parallel_loops import Index, compute, named
+from ssalab.passes.index_arithmetic import Index, IndexArithmetic
 from ssalab.passes.remarks import Declined, Remarks
 
 
@@ -53,27 +52,27 @@ def run(
 
 
 def _tile(loop: scf.Parallel, sizes: Sequence[int]) -> None:
-    b = Emitter.in_front_of(loop)
+    b = IndexArithmetic.in_front_of(loop)
     counts = loops.trip_counts(b, loop, {})
     tiles = loops.new_parallel(b, ([0] * len(sizes), counts, sizes), loop.inits)
     with b.inside(tiles.body):
         extents = []
         for old, start, count, size in zip(loop.indices, tiles.indices, counts, sizes, strict=True):
             start.name = f"tile_{old.name}" if old.name else "tile"
-            left = named(b, compute(b, "subi", count, start), "left")
-            extents.append(named(b, compute(b, "minsi", size, left), "size"))
+            left = b.named(b.minus(count, start), "left")
+            extents.append(b.named(b.smaller(size, left), "size"))
         loops.reduce_like(b, loop, one_tile(b, loop, tiles.indices, extents))
     loop.replace_with(tiles.results)
 
 
 def one_tile(
-    b: Emitter, loop: scf.Parallel, starts: list[Value], extents: list[Value]
+    b: IndexArithmetic, loop: scf.Parallel, starts: list[Value], extents: list[Value]
 ) -> list[Value]:
     """The reductions over one box of trips, which must not be empty. The inits stay out."""
     identities = [loops.identity_of(region) for region in loop.reduce.regions]
     if None in identities:
         first = loops.copy_iteration(b, loop, starts, {})
-        inner = loops.new_parallel(b, ([1], [loops.product(b, extents)], [1]), first)
+        inner = loops.new_parallel(b, ([1], [b.product(extents)], [1]), first)
     else:
         pairs = zip(identities, loop.results, strict=True)
         inits = [b.constant(number, r.type) for number, r in pairs]
@@ -83,8 +82,8 @@ def one_tile(
     with b.inside(inner.body):
         offsets: Sequence[Index] = inner.indices
         if None in identities:
-            offsets = loops.unflatten(b, inner.indices[0], extents)
-        trips = [compute(b, "addi", *pair) for pair in zip(starts, offsets, strict=True)]
+            offsets = b.unflatten(inner.indices[0], extents)
+        trips = [b.plus(*pair) for pair in zip(starts, offsets, strict=True)]
         loops.reduce_like(b, loop, loops.copy_iteration(b, loop, trips, {}))
     for offset in inner.indices:
         offset.name = "k"

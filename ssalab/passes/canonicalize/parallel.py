@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ssalab.dialects import scf
 from ssalab.dialects.arith import constant_value
-from ssalab.passes.convert_scf_to_cf.parallel import move_block
+from ssalab.passes.parallel_loops import move_iteration
 from ssalab.passes.rewrite import Rewriter, pattern
 
 
@@ -18,10 +18,8 @@ def drop_short_loop(op: scf.Parallel, rewriter: Rewriter) -> None:
     if not all(ranges):
         rewriter.replace(op, op.inits)
     elif len(ranges) == len(axes) and not any(axis[1:] for axis in ranges):
-        offered = move_block(rewriter, op.body, op.lowers)
-        triples = zip(op.reduce.regions, op.inits, offered, strict=True)
-        results = [move_block(rewriter, r.blocks[0], [init, x])[0] for r, init, x in triples]
-        rewriter.replace(op, results)
+        rewriter.revisit(op)
+        rewriter.replace(op, move_iteration(rewriter, op, op.lowers, op.inits))
 
 
 PATTERNS = [drop_short_loop]

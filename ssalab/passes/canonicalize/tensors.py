@@ -115,8 +115,7 @@ def inline_generate(op: tensor.Extract, rewriter: Rewriter) -> None:
     values = dict(zip(generate.body.arguments, op.indices, strict=True))
     *steps, ending = generate.body.ops
     for step in steps:
-        copy = rewriter.insert(step.clone(values))
-        rewriter.worklist.update(dict.fromkeys(copy.walk()))
+        rewriter.revisit(rewriter.insert(step.clone(values)))
     element = ending.operands[0]
     if element.op in steps:
         values[element].name = op.result.name or element.name

@@ -43,7 +43,7 @@ def rearrangement(op: Operation, rewriter: Rewriter) -> None:
             op.permutation = tuple(source.op.permutation[axis] for axis in op.permutation)
         op.set_operand(0, source.op.operands[0])
         rewriter.changed(op)
-        rewriter.worklist[source.op] = None
+        rewriter.revisit(source.op)
 
 
 @pattern("vector.extract", "vector.insert")

@@ -18,14 +18,13 @@ from __future__ import annotations
 
 from ssalab.dialects import func, gpu, scf
 from ssalab.dialects.builtin import Module
-from ssalab.dialects.emitter import Emitter
 from ssalab.ir.core import Operation
 from ssalab.ir.types import MemRefType
 from ssalab.passes import parallel_loops as loops
 from ssalab.passes.calls import Calls, called_in
 from ssalab.passes.convert_parallel_loops_to_gpu.kernel import THREADS, Kernel, block_size
 from ssalab.passes.gpu_map_parallel_loops import level_of
-from ssalab.passes.parallel_loops import compute, named
+from ssalab.passes.index_arithmetic import IndexArithmetic
 from ssalab.passes.remarks import Declined, Remarks
 
 
@@ -75,12 +74,12 @@ def _threads_per_tile(loop: scf.Parallel, remarks: Remarks) -> int | None:
 
 
 def _launch(loop: scf.Parallel, remarks: Remarks) -> None:
-    b, per_tile = Emitter.in_front_of(loop), _threads_per_tile(loop, remarks)
+    b, per_tile = IndexArithmetic.in_front_of(loop), _threads_per_tile(loop, remarks)
     counts = loops.trip_counts(b, loop, {})
-    points = loops.product(b, counts)
-    blocks = named(b, points if per_tile else compute(b, "ceildivui", points, THREADS), "blocks")
+    points = b.product(counts)
+    blocks = b.named(points if per_tile else b.divided_up(points, THREADS), "blocks")
     partials = [
-        named(b, b.alloc(MemRefType((None,), result.type.element), blocks), "partials")
+        b.named(b.alloc(MemRefType((None,), result.type.element), blocks), "partials")
         for result in loop.results
     ]
     with b.if_(b.cmpi("sgt", blocks, 0)):

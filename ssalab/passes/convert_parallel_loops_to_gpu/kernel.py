@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
 from ssalab.dialects import affine, gpu, scf
-from ssalab.dialects.emitter import Emitter
 from ssalab.ir.affine import Const
 from ssalab.ir.attributes import Number
 from ssalab.ir.core import Block, Effect, Operation, Region, Value
@@ -14,9 +13,9 @@ from ssalab.ir.types import ScalarType, i64, index
 from ssalab.passes import parallel_loops as loops
 from ssalab.passes.effects import all_effects
 from ssalab.passes.gpu_map_parallel_loops import level_of
+from ssalab.passes.index_arithmetic import Index, IndexArithmetic, known
 from ssalab.passes.lower_all_reduce import Combine, on_i64, reduce_block
 from ssalab.passes.outlining import captured
-from ssalab.passes.parallel_loops import Index, compute, known, named
 from ssalab.passes.reductions import region_combiner
 from ssalab.passes.remarks import Declined, on_line
 
@@ -53,7 +52,7 @@ def _effects(op: Operation) -> tuple[bool, bool]:
 
 
 class Kernel:
-    def __init__(self, b: Emitter, blocks: Value, threads: int) -> None:
+    def __init__(self, b: IndexArithmetic, blocks: Value, threads: int) -> None:
         body = Block(location=b.here())
         for name in ARGUMENTS.split():
             body.add_argument(index, name)
@@ -70,8 +69,8 @@ class Kernel:
     def run_share(self, loop: scf.Parallel, counts: list[Index], points: Index) -> list[Value]:
         """This block's share of an untiled loop: one iteration for each thread."""
         b = self.b
-        first = named(b, b.muli(self.block, self.size), "first")
-        size = named(b, b.minsi(self.size, b.subi(points, first)), "size")
+        first = b.named(b.muli(self.block, self.size), "first")
+        size = b.named(b.minsi(self.size, b.subi(points, first)), "size")
         return self._all_reduce(loop, self._one_each(loop, counts, first, size), size)
 
     @staticmethod
@@ -83,7 +82,7 @@ class Kernel:
     def run_tile(self, loop: scf.Parallel, counts: list[Index]) -> list[Value]:
         """One iteration of `loop`. Outside its thread loops, all threads hold the same values."""
         b = self.b
-        loops.bind_indices(b, loop, loops.unflatten(b, self.block, counts), self.values)
+        loops.bind_indices(b, loop, b.unflatten(self.block, counts), self.values)
         has_read = has_written = False  # since the last barrier
         for op in loop.body.ops[:-1]:
             reads, writes = _effects(op)
@@ -110,13 +109,13 @@ class Kernel:
         if cells:
             b.make(gpu.Barrier)
         for result, cell in cells.items():
-            self.values[result] = named(b, b.load(cell, 0), result.name)
+            self.values[result] = b.named(b.load(cell, 0), result.name)
 
     def _spread(self, loop: scf.Parallel) -> list[Value]:
         """The results of a loop whose iterations go to the threads of this block."""
         b, most = self.b, most_iterations(loop)
         counts = loops.trip_counts(b, loop, self.values)
-        size = named(b, loops.product(b, counts), "iterations")
+        size = b.named(b.product(counts), "iterations")
         if most is not None and most <= self.threads:
             totals = self._all_reduce(loop, self._one_each(loop, counts, 0, size), size)
         else:
@@ -149,18 +148,18 @@ class Kernel:
     ) -> list[Value]:
         b = self.b
         with b.if_(b.cmpi("slt", self.thread, size)) as branch:
-            trips = loops.unflatten(b, b.value(compute(b, "addi", first, self.thread)), counts)
+            trips = b.unflatten(b.plus(first, self.thread), counts)
             b.yield_(*loops.copy_iteration(b, loop, trips, self.values))
         if loop.results:
             with b.else_():
                 b.yield_(*self._idle_values(loop))
-        return [named(b, result, "mine") for result in branch.results]
+        return [b.named(result, "mine") for result in branch.results]
 
     def _several_each(self, loop: scf.Parallel, counts: list[Index], size: Value) -> list[Value]:
         """With 256 threads, thread 3 takes the iterations 3, 259, 515 and so on."""
         b = self.b
         with b.for_(self.thread, size, self.size, self._idle_values(loop)) as turns:
-            trips = loops.unflatten(b, turns.index, counts)
+            trips = b.unflatten(turns.index, counts)
             offered = loops.copy_iteration(b, loop, trips, self.values)
             if offered:
                 with b.if_(b.cmpi("eq", turns.index, self.thread)) as is_first:
@@ -169,11 +168,11 @@ class Kernel:
                     triples = zip(loop.reduce.regions, turns.iter_args, offered, strict=True)
                     b.yield_(*(loops.combine(b, *each, self.values) for each in triples))
                 b.yield_(*is_first.results)
-        return [named(b, result, "mine") for result in turns.results]
+        return [b.named(result, "mine") for result in turns.results]
 
     def _all_reduce(self, loop: scf.Parallel, mine: Sequence[Value], busy: Value) -> list[Value]:
         pairs = zip(loop.reduce.regions, mine, strict=True)
-        return [named(self.b, self._block_total(*pair, busy), "total") for pair in pairs]
+        return [self.b.named(self._block_total(*pair, busy), "total") for pair in pairs]
 
     def _block_total(self, region: Region, value: Value, busy: Value) -> Value:
         """Combine the `value` of the first `busy` threads."""

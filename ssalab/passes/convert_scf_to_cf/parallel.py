@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from ssalab.dialects import scf
-from ssalab.ir.core import Block, Value
+from ssalab.passes.parallel_loops import move_iteration
 from ssalab.passes.rewrite import Rewriter, pattern
 
 
@@ -22,9 +20,9 @@ from ssalab.passes.rewrite import Rewriter, pattern
 @pattern("scf.parallel")
 def lower_parallel(op: scf.Parallel, rewriter: Rewriter) -> None:
     nest: list[scf.For] = []
-    carried, reduce = op.inits, op.reduce
-    for old, *bounds in zip(op.indices, op.lowers, op.uppers, op.steps, strict=True):
-        loop = rewriter.for_(bounds[0], bounds[1], bounds[2], carried).op
+    carried = op.inits
+    for old, lower, upper, step in zip(op.indices, op.lowers, op.uppers, op.steps, strict=True):
+        loop = rewriter.for_(lower, upper, step, carried).op
         if nest:
             rewriter.yield_(*loop.results)
         nest.append(loop)
@@ -32,19 +30,8 @@ def lower_parallel(op: scf.Parallel, rewriter: Rewriter) -> None:
         for acc in carried:
             acc.name = "acc"
         rewriter.block, rewriter.before = loop.body, None
-    offered = move_block(rewriter, op.body, [loop.index for loop in nest])
-    triples = zip(reduce.regions, carried, offered, strict=True)
-    rewriter.yield_(*(move_block(rewriter, r.blocks[0], [acc, x])[0] for r, acc, x in triples))
+    rewriter.yield_(*move_iteration(rewriter, op, [loop.index for loop in nest], carried))
     rewriter.replace(op, nest[0].results)
-
-
-def move_block(rewriter: Rewriter, block: Block, arguments: Sequence[Value]) -> Sequence[Value]:
-    """Move all but the terminator here, with these `arguments`. Returns what it is given."""
-    for old, new in zip(block.arguments, arguments, strict=True):
-        rewriter.replace_uses(old, new)
-    for op in block.ops[:-1]:
-        rewriter.insert(op)
-    return block.terminator.operands
 
 
 PATTERNS = [lower_parallel]

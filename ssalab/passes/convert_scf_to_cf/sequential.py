@@ -8,6 +8,7 @@ from ssalab.dialects import scf
 from ssalab.dialects.arith import constant_value
 from ssalab.ir import numbers
 from ssalab.ir.core import Value
+from ssalab.passes.building import named
 from ssalab.passes.convert_scf_to_cf.flow import Flow, Lowering
 
 MORE_TRIPS_THAN_CAN_RUN = 2**48
@@ -37,14 +38,14 @@ def lower_for(op: scf.For, flow: Flow) -> Sequence[Value]:
     flow.jump(header, [op.lower, *op.inits])
 
     flow.start(header)
-    in_range = _named(flow.cmpi(less, index, op.upper), "in_range")
+    in_range = named(flow.cmpi(less, index, op.upper), "in_range")
     flow.branch(in_range, (body, ()), (exit, carried if guarded else ()))
 
     flow.start(body)
     yielded = flow.absorb(op.body, header.arguments).operands
-    following = _named(flow.addi(index, op.step), f"{name or 'index'}_next")
+    following = named(flow.addi(index, op.step), f"{name or 'index'}_next")
     if guarded:
-        no_wrap = _named(flow.cmpi(less, index, following), "no_wrap")
+        no_wrap = named(flow.cmpi(less, index, following), "no_wrap")
         flow.branch(no_wrap, (header, [following, *yielded]), (exit, yielded))
     else:
         flow.jump(header, [following, *yielded])
@@ -77,11 +78,6 @@ def _at_most(step: Value, depth: int = 3) -> int | None:
         return a and b and a * b
     number = constant_value(step)
     return number if number is not None and number > 0 else None
-
-
-def _named(value: Value, name: str) -> Value:
-    value.name = name
-    return value
 
 
 #   %r = scf.if %c {              cf.cond_br %c, ^then, ^else

@@ -14,7 +14,8 @@ from ssalab.dialects.faults import Fault
 from ssalab.dialects.slices import Slice
 from ssalab.ir import limits
 from ssalab.ir.core import Block, Operation, Region, SomeOp, Value, types_of
-from ssalab.ir.types import FunctionType, MemRefType, ScalarType, Type, i1
+from ssalab.ir.types import FunctionType, ScalarType, Type, i1
+from ssalab.passes.building import rank_of
 from ssalab.passes.insert_checks import marks
 
 Check = TypeVar("Check", bound=Callable[[Any, "Checker"], None])
@@ -145,10 +146,9 @@ class Checker(Emitter):
         )
 
     def rank(self, container: Value) -> Value:
-        if container.type.ranked:
-            return self.value(container.type.rank)
-        dialect = "memref" if isinstance(container.type, MemRefType) else "tensor"
-        return self.op(f"{dialect}.rank", container).result
+        return (
+            self.value(container.type.rank) if container.type.ranked else rank_of(self, container)
+        )
 
     def index_in_bounds(self, index: Value, size: ValueLike, axis: int) -> None:
         at, extent = (

@@ -12,6 +12,7 @@ from ssalab.ir.affine import AffineMap
 from ssalab.ir.core import Block, Operation, Region, Value
 from ssalab.ir.types import MemRefType, Strided, TensorType, Type, i1
 from ssalab.passes import convert_shape_to_std
+from ssalab.passes.building import rank_of
 from ssalab.passes.lower_tensor_generate import lower_generate
 from ssalab.passes.rewrite import Rewriter, apply_patterns, pattern
 
@@ -43,8 +44,7 @@ def for_each_rank(b: Emitter, unranked: Value, build: Callable[[int], Value]) ->
 
     Memory can be allocated and looped over only at a rank that is known.
     """
-    dialect = "memref" if isinstance(unranked.type, MemRefType) else "tensor"
-    actual = b.op(f"{dialect}.rank", unranked).result
+    actual = rank_of(b, unranked)
     message = f"ssalab bufferizes work on an unranked tensor only up to rank {HIGHEST_RANK}"
     b.make(cf.Assert, b.cmpi("sle", actual, HIGHEST_RANK), message=message)
 

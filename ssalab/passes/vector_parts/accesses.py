@@ -15,7 +15,8 @@ from ssalab.dialects import vector
 from ssalab.dialects.vector.common import sizes_of
 from ssalab.ir.core import Value
 from ssalab.ir.types import MemRefType
-from ssalab.passes.vector_parts.indexing import ROW, Condition, Index, IndexEmitter, Position
+from ssalab.passes.index_arithmetic import Index
+from ssalab.passes.vector_parts.indexing import ROW, Condition, IndexEmitter, Position
 from ssalab.passes.vector_parts.layouts import PartEmitter, row_type
 from ssalab.passes.vector_parts.rules import is_row
 

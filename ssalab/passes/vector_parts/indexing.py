@@ -1,4 +1,4 @@
-"""Index arithmetic and loops, done now where the numbers are known, and emitted where not."""
+"""Tests, choices and loops over positions: done now where the numbers are known, or emitted."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from ssalab.dialects import arith, vector
-from ssalab.dialects.emitter import Emitter, ValueLike
+from ssalab.dialects.emitter import ValueLike
 from ssalab.dialects.vector.common import Size
 from ssalab.ir.core import Block, Operation, SomeOp, Value
 from ssalab.ir.numbers import unsigned
 from ssalab.ir.types import ScalarType, Type, VectorType, i1, index
+from ssalab.passes.index_arithmetic import Index, IndexArithmetic
 
-Index = int | Value
 Condition = bool | Value
 Position = Sequence[Index]
 ROW = -(2**63)  # In a position, this stands for a whole dimension, as `:` does in NumPy.
@@ -24,7 +24,9 @@ Step = Callable[[list[Index], list[Value]], Sequence[Value]]
 _PREDICATES = {"eq": operator.eq, "slt": operator.lt, "ult": operator.lt}
 
 
-class IndexEmitter(Emitter):
+class IndexEmitter(IndexArithmetic):
+    """Computes each constant and each scalable size once, at the start of its function."""
+
     def __init__(self) -> None:
         super().__init__()
         self.unroll = False  # whether a loop over a fixed size is written out
@@ -39,6 +41,10 @@ class IndexEmitter(Emitter):
     def insert(self, op: SomeOp) -> SomeOp:
         self.made.append(op)
         return super().insert(op)
+
+    def known(self, x: Index) -> Index:
+        """A position that is a value stays one: as a number, it would have to be in bounds."""
+        return x
 
     def enclosing(self, accepts: Callable[[Operation], bool]) -> Operation:
         assert self.block is not None and self.block.parent is not None
@@ -71,7 +77,6 @@ class IndexEmitter(Emitter):
         return self._size_value(size) if size[1] else size[0]
 
     def _size_value(self, size: Size) -> Value:
-        """Each function computes each constant and each scalable size once, at its start."""
         top, (number, is_scalable) = self.enclosing(lambda op: op.is_isolated).body, size
         if (top, size) not in self._shared:
             factors = [number, self.size((1, True))] if is_scalable and number > 1 else []
@@ -85,24 +90,6 @@ class IndexEmitter(Emitter):
             self._shared[top, size] = made
         return self._shared[top, size]
 
-    def _arithmetic(self, name: str, a: Index, b: Index) -> Value:
-        return self.op(name, self.value(a), self.value(b)).result
-
-    def plus(self, a: Index, b: Index) -> Index:
-        if isinstance(a, int) and isinstance(b, int):
-            return a + b
-        return a if b == 0 else b if a == 0 else self._arithmetic("arith.addi", a, b)
-
-    def minus(self, a: Index, b: Index) -> Index:
-        if isinstance(a, int) and isinstance(b, int):
-            return a - b
-        return a if b == 0 else self._arithmetic("arith.subi", a, b)
-
-    def times(self, a: Index, b: Index) -> Index:
-        if isinstance(a, int) and isinstance(b, int):
-            return a * b
-        return 0 if a == 0 else a if b == 1 else self._arithmetic("arith.muli", a, b)
-
     def flattened(self, position: Position, sizes: Sequence[Size]) -> Index:
         """How many positions come before `position`, row by row."""
         total: Index = 0
@@ -111,15 +98,7 @@ class IndexEmitter(Emitter):
         return total
 
     def unflattened(self, total: Index, sizes: Sequence[Size]) -> list[Index]:
-        position: list[Index] = []
-        for size in map(self.size, reversed(sizes[1:])):
-            if isinstance(total, int) and isinstance(size, int):
-                position.append(total % size)
-                total //= size
-            else:
-                position.append(self._arithmetic("arith.remui", total, size))
-                total = self._arithmetic("arith.divui", total, size)
-        return [total, *reversed(position)] if sizes else []
+        return self.unflatten(total, [self.size(size) for size in sizes])
 
     def test(self, predicate: str, a: Index, b: Index) -> Condition:
         if isinstance(a, int) and isinstance(b, int):

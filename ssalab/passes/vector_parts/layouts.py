@@ -19,7 +19,8 @@ from ssalab.dialects.vector.common import sizes_of, vector_of
 from ssalab.dialects.vector.computing import pairwise
 from ssalab.ir.core import Value
 from ssalab.ir.types import MemRefType, Type, VectorType, i1, i8
-from ssalab.passes.vector_parts.indexing import ROW, Index, IndexEmitter, Position
+from ssalab.passes.index_arithmetic import Index
+from ssalab.passes.vector_parts.indexing import ROW, IndexEmitter, Position
 
 Compute = Callable[[Position], Value]  # emits the part at a position
 PARALLEL_REGIONS = ("scf.parallel", "scf.reduce", "affine.parallel")

@@ -18,7 +18,8 @@ from ssalab.dialects.vector.moving import POISON_POSITION
 from ssalab.ir.attributes import Dense
 from ssalab.ir.core import Operation, Value
 from ssalab.ir.types import Type, VectorType, i1
-from ssalab.passes.vector_parts.indexing import ROW, Index, Position
+from ssalab.passes.index_arithmetic import Index
+from ssalab.passes.vector_parts.indexing import ROW, Position
 from ssalab.passes.vector_parts.layouts import InMemory, PartEmitter, row_type
 
 Rule = Callable[[PartEmitter, Any, Position], Value | None]

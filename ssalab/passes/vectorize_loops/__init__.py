@@ -11,9 +11,11 @@ from __future__ import annotations
 
 from ssalab.dialects import scf
 from ssalab.dialects.builtin import Module
+from ssalab.dialects.emitter import Emitter
 from ssalab.ir.core import Operation
 from ssalab.ir.diagnostics import PassError
 from ssalab.passes.alias import Aliases
+from ssalab.passes.building import move_block
 from ssalab.passes.dependence import require_independent_trips
 from ssalab.passes.effects import erase_dead
 from ssalab.passes.remarks import Declined, Remarks
@@ -85,11 +87,7 @@ def _remark_on_order(plan: Plan, remarks: Remarks) -> None:
 
 def _replace(loop: Operation, scratch: scf.ExecuteRegion) -> None:
     """Put what `scratch` holds in the place of `loop`."""
-    assert loop.block is not None
     # The lanes of what is only an address, for one, are made and never used.
     erase_dead(op for op in reversed(scratch.walk()) if not op.regions)
-    *ops, ending = scratch.body.ops
-    for op in ops:
-        loop.block.insert(op, loop)
-    loop.replace_with(ending.operands)
+    loop.replace_with(move_block(Emitter.in_front_of(loop), scratch.body, []))
     scratch.erase()
