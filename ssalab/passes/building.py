@@ -4,14 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ssalab.dialects import arith
 from ssalab.dialects.emitter import Emitter
+from ssalab.ir.attributes import Dense, Number
 from ssalab.ir.core import Block, Value
-from ssalab.ir.types import MemRefType
+from ssalab.ir.types import MemRefType, ScalarType, Type
 
 
 def named(value: Value, name: str | None) -> Value:
     value.name = name
     return value
+
+
+def constant_of(b: Emitter, elements: Sequence[Number], type: Type) -> Value:
+    """A constant from all its elements, or from one that stands for them all."""
+    kept = tuple(elements[:1] if len(set(elements)) == 1 else elements)
+    literal = kept[0] if isinstance(type, ScalarType) else Dense(kept, type)
+    return b.make(arith.Constant, value=literal).result
 
 
 def rank_of(b: Emitter, container: Value) -> Value:

@@ -76,6 +76,17 @@ def _block_arguments(region: Region) -> list[Join]:
     return [join for of_block in joins.values() for join in of_block]
 
 
+def only_value(join: Join, op: Operation) -> Value | None:
+    """The one value that a join of `op` can ever receive, if its receivers' users can see that."""
+    values = set(join.sent) - set(join.receivers)
+    if len(values) != 1:
+        return None
+    (value,) = values
+    # What every branch to a block passes is defined on every path to it, and so dominates it.
+    is_block_argument = any(sender.successors for sender, _ in join.senders)
+    return value if is_block_argument or not op.contains(value) else None
+
+
 def remove_joins(joins: Iterable[Join]) -> None:
     """Take away their receivers, which nothing else may use, and what is sent to them."""
     positions: dict[Operation, set[int]] = defaultdict(set)

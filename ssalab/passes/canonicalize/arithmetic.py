@@ -9,9 +9,10 @@ from ssalab.dialects import arith
 from ssalab.dialects.elementwise import Elementwise
 from ssalab.dialects.faults import Fault, Poison
 from ssalab.ir import numbers
-from ssalab.ir.attributes import Dense, Number
-from ssalab.ir.core import OPERATIONS, Value
-from ssalab.ir.types import IntegerType, ScalarType, i1
+from ssalab.ir.attributes import Number
+from ssalab.ir.core import OPERATIONS
+from ssalab.ir.types import IntegerType, i1
+from ssalab.passes.canonicalize.constants import elements_of, is_filled_with, replace_with_constant
 from ssalab.passes.rewrite import Rewriter, pattern
 
 
@@ -51,19 +52,6 @@ UNDOES = {
 }
 
 
-def elements_of(value: Value) -> tuple[Number, ...]:
-    """The numbers in a constant, just one if they are all alike, and none if it is no constant."""
-    if not isinstance(value.op, arith.Constant):
-        return ()
-    literal = value.op.value
-    return literal.elements if isinstance(literal, Dense) else (literal,)
-
-
-def is_filled_with(value: Value, number: float) -> bool:
-    elements = elements_of(value)
-    return len(elements) == 1 and elements[0] == Number.of(number, value.type.element)
-
-
 @pattern(*ELEMENTWISE)
 def fold_constants(op: Elementwise, rewriter: Rewriter) -> None:
     """Run the operation now, with the interpreter's own definition of it."""
@@ -80,10 +68,7 @@ def fold_constants(op: Elementwise, rewriter: Rewriter) -> None:
         return
     if op.name == "arith.bitcast" and _has_nan([*results, *(row[0] for row in rows)]):
         return  # A Python float does not keep every bit of a NaN.
-    elements = tuple(Number.of(result, type.element) for result in results)
-    elements = elements[:1] if len(set(elements)) == 1 else elements
-    literal = elements[0] if isinstance(type, ScalarType) else Dense(elements, type)
-    rewriter.replace(op, rewriter.make(arith.Constant, value=literal).result)
+    replace_with_constant(op, [Number.of(result, type.element) for result in results], rewriter)
 
 
 def _has_nan(values: list[Any]) -> bool:

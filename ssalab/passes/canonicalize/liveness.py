@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ssalab.ir.core import Operation, Value
 from ssalab.passes.effects import must_run
-from ssalab.passes.joins import Join, joins_of, remove_joins
+from ssalab.passes.joins import Join, joins_of, only_value, remove_joins
 from ssalab.passes.structure import children
 
 
@@ -20,18 +20,11 @@ def forward_joins(op: Operation) -> bool:
         if inner.regions:
             changed |= forward_joins(inner)
     for join in joins_of(op):
-        values = set(join.sent) - set(join.receivers)
-        if len(values) == 1 and _is_visible(value := values.pop(), join, op):
+        if value := only_value(join, op):
             for receiver in join.receivers:
                 changed |= bool(receiver.uses)
                 receiver.replace_uses_with(value)
     return changed
-
-
-def _is_visible(value: Value, join: Join, op: Operation) -> bool:
-    # What every branch to a block passes is defined on every path to it, and so dominates it.
-    is_block_argument = any(sender.successors for sender, _ in join.senders)
-    return is_block_argument or not op.contains(value)
 
 
 def erase_dead_code(root: Operation) -> bool:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from ssalab.dialects import arith, bufferization, linalg, tensor
 from ssalab.dialects.arith import constant_value
-from ssalab.ir.attributes import Dense
 from ssalab.ir.core import Effect, Operation, Value
-from ssalab.ir.types import Type, shapes_agree
+from ssalab.ir.types import shapes_agree
+from ssalab.passes.canonicalize.constants import element_at
 from ssalab.passes.effects import all_effects
-from ssalab.passes.rewrite import Pattern, Rewriter, pattern
+from ssalab.passes.rewrite import Rewriter, pattern
 
 # These keep the cost of one fold constant, and a chain of generates from growing exponentially.
 LOOK_BACK = 100  # operations
@@ -70,16 +70,6 @@ def fold_cast(op: tensor.Cast, rewriter: Rewriter) -> None:
         rewriter.replace(op, rewriter.make(tensor.Cast, earlier.source, types=[wanted]).result)
 
 
-def _flat_position(indices: list[Value], type: Type) -> int | None:
-    """Where constant, valid `indices` point, counting row by row."""
-    position = 0
-    for at, size in zip(map(constant_value, indices), type.static_shape, strict=True):
-        if at is None or not 0 <= at < size:
-            return None
-        position = position * size + at
-    return position
-
-
 @pattern("tensor.extract")
 def fold_extract(op: tensor.Extract, rewriter: Rewriter) -> None:
     match maker := op.tensor.op:
@@ -87,13 +77,11 @@ def fold_extract(op: tensor.Extract, rewriter: Rewriter) -> None:
             rewriter.replace(op, maker.value)
         case tensor.Splat() | linalg.Fill(has_implied_body=True):
             rewriter.replace(op, maker.operands[0])
-        case tensor.FromElements():
-            if (position := _flat_position(op.indices, op.tensor.type)) is not None:
-                rewriter.replace(op, maker.operands[position])
-        case arith.Constant(value=Dense() as dense):
-            if (position := _flat_position(op.indices, op.tensor.type)) is not None:
-                element = dense.elements[0 if dense.is_splat else position]
-                rewriter.replace(op, rewriter.make(arith.Constant, value=element).result)
+        case tensor.FromElements() | arith.Constant():
+            if element := element_at(
+                op.tensor, [constant_value(at) for at in op.indices], rewriter
+            ):
+                rewriter.replace(op, element)
         case tensor.Cast() if maker.source.type.ranked and not maker.may_fault():
             rewriter.replace(op, rewriter.make(tensor.Extract, maker.source, op.indices).result)
 
@@ -163,4 +151,4 @@ def _memory_is_unchanged(start: Operation, end: Operation) -> bool:
     return False
 
 
-PATTERNS: list[Pattern] = [fold_dim, fold_rank, fold_cast, fold_extract, inline_generate]
+PATTERNS = [fold_dim, fold_rank, fold_cast, fold_extract, inline_generate]

@@ -2,42 +2,33 @@
 
 from __future__ import annotations
 
-from ssalab.dialects import arith, vector
+from ssalab.dialects import vector
 from ssalab.dialects.arith import constant_value
 from ssalab.dialects.vector.common import sizes_of, vector_type
-from ssalab.ir.attributes import Dense, Number
+from ssalab.ir.attributes import Number
 from ssalab.ir.core import Operation, Value
 from ssalab.ir.types import ScalarType
+from ssalab.passes.canonicalize.constants import element_at, elements_of, replace_with_constant
 from ssalab.passes.lower_vector_mask import unmask
-from ssalab.passes.rewrite import Pattern, Rewriter, pattern
+from ssalab.passes.rewrite import Rewriter, pattern
 
 LOOK_BACK = 64  # inserts, which keeps the cost of one fold constant
 
 
 def splat_of(value: Value) -> Number | None:
     """The number in every lane of `value`, if it is such a constant."""
-    literal = value.op.value if isinstance(value.op, arith.Constant) else None
-    if isinstance(literal, Dense):
-        return literal.elements[0] if len(set(literal.elements)) == 1 else None
-    return literal
-
-
-def replace_with_splat(op: Operation, number: Number, rewriter: Rewriter) -> None:
-    type = op.result.type
-    literal = number if isinstance(type, ScalarType) else Dense((number,), type)
-    rewriter.replace(op, rewriter.make(arith.Constant, value=literal).result)
+    elements = elements_of(value)
+    return elements[0] if len(set(elements)) == 1 else None
 
 
 @pattern("vector.broadcast", "vector.shape_cast", "vector.transpose")
 def rearrangement(op: Operation, rewriter: Rewriter) -> None:
     (source,) = op.operands
-    is_in_order = not isinstance(op, vector.Transpose) or sorted(op.permutation) == [
-        *op.permutation
-    ]
-    if source.type == op.result.type and is_in_order:
+    order = list(op.permutation) if isinstance(op, vector.Transpose) else []
+    if source.type == op.result.type and order == sorted(order):
         rewriter.replace(op, source)
     elif number := splat_of(source):
-        replace_with_splat(op, number, rewriter)
+        replace_with_constant(op, [number], rewriter)
     elif source.op is not None and source.op.name == op.name:  # Two in a row are one.
         if isinstance(op, vector.Transpose) and isinstance(source.op, vector.Transpose):
             op.permutation = tuple(source.op.permutation[axis] for axis in op.permutation)
@@ -80,26 +71,22 @@ def extract_of_known_part(op: vector.Extract, rewriter: Rewriter) -> None:
     if source.type == op.result.type:
         rewriter.replace(op, source)
     elif number := splat_of(source):
-        replace_with_splat(op, number, rewriter)
+        replace_with_constant(op, [number], rewriter)
     elif isinstance(made, vector.Broadcast) and made.source.type is op.result.type:
         rewriter.replace(op, made.source)
-    elif isinstance(op.result.type, ScalarType) and isinstance(
-        made, vector.FromElements | arith.Constant
+    elif isinstance(op.result.type, ScalarType) and (
+        lane := element_at(source, position, rewriter)
     ):
-        lane = 0
-        for at, size in zip(position, vector_type(source).shape, strict=True):
-            lane = lane * size + (at or 0)
-        if isinstance(made, vector.FromElements):
-            rewriter.replace(op, made.operands[lane])
-        elif isinstance(made.value, Dense):
-            replace_with_splat(op, made.value.elements[lane], rewriter)
+        rewriter.replace(op, lane)
 
 
 def uniform_mask(mask: Value) -> bool | None:
     """True if every lane is on, False if every lane is off, and None if that is not known."""
     made, sizes = mask.op, sizes_of(mask.type) or [(1, False)]
     if isinstance(made, vector.ConstantMask):
-        return False if 0 in made.bounds else [*made.bounds] == [n for n, _ in sizes] or None
+        if 0 in made.bounds:
+            return False
+        return [*made.bounds] == [n for n, _ in sizes] or None
     if isinstance(made, vector.CreateMask):
         bounds = [constant_value(bound) for bound in made.bounds]
         if any(bound is not None and bound <= 0 for bound in bounds):
@@ -138,7 +125,7 @@ def empty_mask(op: vector.Mask, rewriter: Rewriter) -> None:
         unmask(op)
 
 
-PATTERNS: list[Pattern] = [
+PATTERNS = [
     rearrangement,
     constant_position,
     extract_of_known_part,

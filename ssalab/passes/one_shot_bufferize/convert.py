@@ -10,7 +10,6 @@ A result that takes over its destination's buffer is simply replaced by that buf
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from ssalab.dialects import arith, bufferization, memref, tensor
@@ -24,6 +23,7 @@ from ssalab.dialects.tensor.access import TensorSlice
 from ssalab.ir.attributes import Dense
 from ssalab.ir.core import Operation, Value
 from ssalab.ir.types import FunctionType, MemRefType, Strided, TensorType, Type
+from ssalab.passes.joins import Join, joins_of, only_value, remove_joins
 from ssalab.passes.one_shot_bufferize.copies import destinations, same_part
 from ssalab.passes.one_shot_bufferize.simplify import cast, dynamic_sizes
 from ssalab.passes.structure import definitions_first, values_of
@@ -152,27 +152,13 @@ def _update_in_place(op: Operation, results: dict[int, Value]) -> None:
 
 def _stop_passing_around(op: Operation) -> None:
     """Drop each result that turns out to be one buffer all along, which the code can just name."""
-    endings = [region.blocks[0].terminator for region in op.regions]
-    known: dict[int, Value] = {}
-    for position, result in enumerate(op.results):
-        if not isinstance(result.type, MemRefType):
-            continue
-        if isinstance(op, Loop) and op.yielded[position] is op.iter_args[position]:
-            known[position] = op.initial_values[position]
-            op.iter_args[position].replace_uses_with(known[position])
-        elif isinstance(op, Conditional) or op.name == "vector.mask":
-            yielded = {ending.operands[position] for ending in endings}
-            known |= {position: yielded.pop()} if len(yielded) == 1 else {}
-
-    def others(values: Sequence[Value]) -> list[Value]:
-        return [value for position, value in enumerate(values) if position not in known]
-
-    for position, buffer in known.items():
-        op.results[position].replace_uses_with(buffer)
-    if known:
-        op.results[:] = others(op.results)
-        for ending in endings:
-            ending.set_operands(others(ending.operands))
-        if isinstance(op, Loop):
-            op.set_group("inits", others(op.initial_values))
-            op.body.arguments[1:] = others(op.iter_args)
+    joins = joins_of(op) if isinstance(op, Loop | Conditional) else []
+    if op.name == "vector.mask":
+        joins = [Join([result], [(op.body.terminator, result.position)]) for result in op.results]
+    needless = []
+    for join in joins:
+        if (buffer := only_value(join, op)) and isinstance(buffer.type, MemRefType):
+            needless.append(join)
+            for receiver in join.receivers:
+                receiver.replace_uses_with(buffer)
+    remove_joins(needless)

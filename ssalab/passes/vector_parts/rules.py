@@ -18,6 +18,7 @@ from ssalab.dialects.vector.moving import POISON_POSITION
 from ssalab.ir.attributes import Dense
 from ssalab.ir.core import Operation, Value
 from ssalab.ir.types import Type, VectorType, i1
+from ssalab.passes.building import constant_of
 from ssalab.passes.index_arithmetic import Index
 from ssalab.passes.vector_parts.indexing import ROW, Position
 from ssalab.passes.vector_parts.layouts import InMemory, PartEmitter, row_type
@@ -51,9 +52,7 @@ def spelled_out(b: PartEmitter, op: Operation, position: Position) -> slice:
 def constant(b: PartEmitter, op: arith.Constant, position: Position) -> Value:
     assert isinstance(op.value, Dense)
     numbers = op.value.elements[slice(1) if op.value.is_splat else spelled_out(b, op, position)]
-    numbers = numbers[:1] if len(set(numbers)) == 1 else numbers
-    literal = Dense(numbers, part_type(op, position)) if is_row(position) else numbers[0]
-    return b.make(arith.Constant, value=literal).result
+    return constant_of(b, numbers, part_type(op, position))
 
 
 def from_elements(b: PartEmitter, op: vector.FromElements, position: Position) -> Value:
