@@ -15,13 +15,13 @@ from ssalab.dialects.builtin import Module
 from ssalab.ir.attributes import UNIT
 from ssalab.ir.core import Block
 from ssalab.passes import lower_vector_mask
-from ssalab.passes.insert_checks import marks, parallel, scalars, tensors, vectors
+from ssalab.passes.insert_checks import marks, scalars, tensors, vectors
 from ssalab.passes.insert_checks.checker import CHECKS, Checker
-from ssalab.passes.insert_checks.lifetimes import Lifetimes
+from ssalab.passes.insert_checks.memory import Memory
 from ssalab.passes.insert_checks.progress import Progress
 from ssalab.passes.remarks import Remarks
 
-__all__ = ["parallel", "run", "scalars", "tensors", "vectors"]
+__all__ = ["run", "scalars", "tensors", "vectors"]  # Importing a topic adds its rows to CHECKS.
 
 
 def run(module: Module, remarks: Remarks) -> None:
@@ -32,13 +32,13 @@ def run(module: Module, remarks: Remarks) -> None:
     lower_vector_mask.run(module, remarks)  # A vector.mask has no room for a test inside it.
     functions = [function for function in module.functions if not marks.question_of(function)]
     checker = Checker(module)
-    lifetimes, progress = Lifetimes(functions), Progress(functions)
+    memory, progress = Memory(functions), Progress(functions)
 
     def check_block(block: Block) -> None:
         with checker.scope():
             for op in block.ops:
                 checker.move_to(op)
-                lifetimes.check(op, checker)
+                memory.check(op, checker)
                 if op.name in CHECKS:
                     CHECKS[op.name](op, checker)
                 checker.remember(op)

@@ -1,17 +1,19 @@
-"""The tests for arith, scf, affine and memref."""
+"""The tests for arith, scf, affine and memref. Races are left to the interpreter."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from ssalab.dialects import affine, arith, faults, memref, scf
+from ssalab.dialects.arith import constant_value
 from ssalab.dialects.arith.integers import DIVISIONS, SIGNED_QUOTIENTS
 from ssalab.dialects.memref.views import memref_type
 from ssalab.dialects.operands import fill_in
 from ssalab.ir.affine import DIVISIONS as AFFINE_DIVISIONS
 from ssalab.ir.affine import AffineMap, Binary, Const
 from ssalab.ir.core import Value
-from ssalab.ir.types import TensorType, index
+from ssalab.ir.types import TensorType, i1, index
+from ssalab.passes.insert_checks import shapes
 from ssalab.passes.insert_checks.checker import Checker, checks
 from ssalab.passes.lower_affine.expand import expand_map
 
@@ -27,14 +29,26 @@ def division(op: arith.IntegerBinary, c: Checker) -> None:
         c.require(c.named(fits, "fits"), faults.division_overflow)
 
 
+def _positive_step(c: Checker, step: Value, unsigned: bool = False) -> None:
+    if step.type is i1 or (constant_value(step) or 0) < 1:
+        holds = c.cmpi("ne" if unsigned else "sgt", step, 0)
+        c.require(holds, faults.bad_step, step, words="the step of a loop must be at least 1")
+
+
 @checks("scf.for")
 def step(op: scf.For, c: Checker) -> None:
-    c.positive_step(op.step, op.unsigned)
+    _positive_step(c, op.step, op.unsigned)
 
 
-@checks("memref.load", "memref.store")
-def access(op: memref.Load | memref.Store, c: Checker) -> None:
-    c.in_bounds(op.memref, op.indices)
+@checks("scf.parallel")
+def steps(op: scf.Parallel, c: Checker) -> None:
+    for step in op.steps:
+        _positive_step(c, step)
+
+
+@checks("memref.load", "memref.store", "memref.atomic_rmw")
+def access(op: memref.Load | memref.Store | memref.AtomicRMW, c: Checker) -> None:
+    shapes.in_bounds(c, op.memref, op.indices)
 
 
 def check_divisors(map: AffineMap, inputs: Sequence[Value], c: Checker) -> None:
@@ -51,7 +65,7 @@ def check_divisors(map: AffineMap, inputs: Sequence[Value], c: Checker) -> None:
 @checks("affine.load", "affine.store")
 def affine_access(op: affine.Load | affine.Store, c: Checker) -> None:
     check_divisors(op.map, op.inputs, c)
-    c.in_bounds(op.memref, expand_map(c, op.map, op.inputs))
+    shapes.in_bounds(c, op.memref, expand_map(c, op.map, op.inputs))
 
 
 @checks("affine.apply", "affine.min", "affine.max")
@@ -59,8 +73,8 @@ def affine_apply(op: affine.Apply, c: Checker) -> None:
     check_divisors(op.map, op.inputs, c)
 
 
-@checks("affine.for")
-def affine_bounds(op: affine.For, c: Checker) -> None:
+@checks("affine.for", "affine.parallel")
+def affine_bounds(op: affine.For | affine.Parallel, c: Checker) -> None:
     for map, inputs in op.bounds:
         check_divisors(map, inputs, c)
 
@@ -72,24 +86,18 @@ def affine_condition(op: affine.If, c: Checker) -> None:
 
 @checks("memref.alloc", "memref.alloca")
 def allocation(op: memref.Alloc, c: Checker) -> None:
-    c.allocation_fits(fill_in(op.result.type.shape, op.sizes), op.result.type.element)
-
-
-@checks("memref.dim")
-def dimension(op: memref.Dim, c: Checker) -> None:
-    if op.may_fault():
-        c.has_axis(op.source, op.axis)
+    shapes.allocation_fits(c, fill_in(op.result.type.shape, op.sizes), op.result.type.element)
 
 
 @checks("memref.subview")
 def subview(op: memref.Subview, c: Checker) -> None:
-    c.slice_fits(op, op.source)
+    shapes.slice_fits(c, op, op.source)
 
 
 @checks("memref.copy")
 def copy(op: memref.Copy, c: Checker) -> None:
     if not (op.source.type.is_static and op.target.type.is_static):
-        c.same_shape(op.source, op.target)
+        shapes.same_shape(c, op.source, op.target)
 
 
 @checks("memref.cast")
@@ -97,7 +105,7 @@ def cast(op: memref.Cast, c: Checker) -> None:
     if not op.may_fault():
         return
     source, target = memref_type(op.source), memref_type(op.result)
-    c.cast_shape(op.source, target)
+    shapes.cast_shape(c, op.source, target)
     if source.ranked and source.layout is None and target.layout is None:
         return
     # The layout of no elements does not matter, and nor does the stride of a single row.
@@ -113,9 +121,8 @@ def cast(op: memref.Cast, c: Checker) -> None:
 
     if target.strided.offset is not None:
         offset = c.value(target.strided.offset)
-        expect(
-            "offset", c.ask("offset", op.source, offset, gives=index).result, offset, has_elements
-        )
+        found = c.ask("offset", op.source, offset, gives=index).result
+        expect("offset", found, offset, has_elements)
     row = c.value(1)
     for axis in reversed(range(target.rank)):
         static = target.strided.strides[axis]

@@ -8,6 +8,7 @@ from __future__ import annotations
 from ssalab.dialects import faults, linalg, tensor
 from ssalab.dialects.linalg.structured import LINALG_OPS, loop_places
 from ssalab.ir.core import Value
+from ssalab.passes.insert_checks import shapes
 from ssalab.passes.insert_checks.checker import Checker, checks
 
 
@@ -24,45 +25,39 @@ def doubtful_pairs(op: linalg.LinalgOp) -> list[list[tuple[Value, int]]]:
 def loop_lengths(op: linalg.LinalgOp, c: Checker) -> None:
     for pair in doubtful_pairs(op):
         holds = c.cmpi("eq", *(c.size(value, axis) for value, axis in pair))
-        shapes = [[c.size(value, axis) for axis in range(value.type.rank)] for value, _ in pair]
-        c.require(holds, faults.shapes_differ, *shapes, words="the shapes do not agree")
+        both = [[c.size(value, axis) for axis in range(value.type.rank)] for value, _ in pair]
+        c.require(holds, faults.shapes_differ, *both, words="the shapes do not agree")
 
 
 @checks("tensor.empty", "tensor.splat", "tensor.generate", "bufferization.alloc_tensor")
 def allocation(op: tensor.Sized, c: Checker) -> None:
     if op.sizes:
-        c.allocation_fits(op.shape, op.result.type.element)
+        shapes.allocation_fits(c, op.shape, op.result.type.element)
 
 
 @checks("tensor.extract")
 def extract(op: tensor.Extract, c: Checker) -> None:
-    c.in_bounds(op.tensor, op.indices)
+    shapes.in_bounds(c, op.tensor, op.indices)
 
 
 @checks("tensor.insert")
 def insert(op: tensor.Insert, c: Checker) -> None:
-    c.in_bounds(op.destination, op.indices)
-
-
-@checks("tensor.dim")
-def dimension(op: tensor.Dim, c: Checker) -> None:
-    if op.may_fault():
-        c.has_axis(op.source, op.axis)
+    shapes.in_bounds(c, op.destination, op.indices)
 
 
 @checks("tensor.cast")
 def cast(op: tensor.Cast, c: Checker) -> None:
-    c.cast_shape(op.source, op.result.type)
+    shapes.cast_shape(c, op.source, op.result.type)
 
 
 @checks("tensor.extract_slice")
 def extract_slice(op: tensor.ExtractSlice, c: Checker) -> None:
-    c.slice_fits(op, op.source)
+    shapes.slice_fits(c, op, op.source)
 
 
 @checks("tensor.insert_slice")
 def insert_slice(op: tensor.InsertSlice, c: Checker) -> None:
-    c.slice_fits(op, op.destination)
+    shapes.slice_fits(c, op, op.destination)
     if not op.source.type.is_static:
         found = [c.size(op.source, axis) for axis in range(op.source.type.rank)]
-        c.same_sizes(found, [c.value(op.sizes[axis]) for axis in op.kept_axes])
+        shapes.same_sizes(c, found, [c.value(op.sizes[axis]) for axis in op.kept_axes])

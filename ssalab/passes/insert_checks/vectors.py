@@ -12,19 +12,8 @@ from ssalab.dialects import faults, vector
 from ssalab.dialects.vector.common import Size, sizes_of
 from ssalab.dialects.vector.moving import ScalableSlice
 from ssalab.ir.core import Value
-from ssalab.ir.types import VectorType
-from ssalab.passes.insert_checks.checker import EVERY, Checker, checks
-
-
-def every_lane(c: Checker, holds: Value) -> Value:
-    kind = {"kind": "and"}
-    if holds.type.rank < 2:
-        return c.make(vector.Reduction, holds, attributes=kind).result
-    dims = range(holds.type.rank)
-    return c.make(vector.MultiReduction, holds, c.constant(True), dims=dims, attributes=kind).result
-
-
-EVERY[VectorType] = every_lane
+from ssalab.passes.insert_checks import shapes
+from ssalab.passes.insert_checks.checker import Checker, checks
 
 
 def lanes(c: Checker, size: Size) -> Value:
@@ -40,7 +29,7 @@ def position(op: vector.Extract | vector.Insert, c: Checker) -> None:
     whole = op.source if isinstance(op, vector.Extract) else op.dest
     for axis, (at, size) in enumerate(zip(op.position, sizes_of(whole.type), strict=False)):
         if isinstance(at, Value) and not op.is_poison:
-            c.index_in_bounds(at, lanes(c, size), axis)
+            shapes.index_in_bounds(c, at, lanes(c, size), axis)
 
 
 @checks("vector.scalable.extract", "vector.scalable.insert")
@@ -117,4 +106,4 @@ def _each_lane(op: vector.Access, c: Checker, mask: Value, position: list[Value]
         if op.padded[dim]:
             is_active = c.andi(is_active, c.cmpi("slt", indices[axis], c.size(op.container, axis)))
     with c.if_(is_active), c.scope():
-        c.in_bounds(op.container, indices)
+        shapes.in_bounds(c, op.container, indices)

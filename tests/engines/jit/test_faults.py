@@ -35,6 +35,7 @@ FAULTS = {
     "division": ("%q = arith.remui %c1, %n : index", [0], "division by zero"),
     "overflow": ("%m = arith.constant -1 : index\n%q = arith.divsi %n, %m : index", [-(2**63)], "overflows"),
     "affine divisor": ("%q = affine.apply affine_map<(d0)[s0] -> (d0 mod s0)>(%c1)[%n]", [0, -2], "divisor"),
+    "parallel divisor": ("affine.parallel (%i) = (0) to (8 floordiv symbol(%n)) {}", [0, -2], "divisor"),
     "step": ("scf.for %i = %c0 to %c0 step %n {}", [0, -1], "step"),
     "assert": ('%ok = arith.cmpi eq, %n, %c0 : index\ncf.assert %ok, "a \\"b\\" <c>"', [1], '"b"'),
     "negative size": ("%m = memref.alloc(%c1, %n) : memref<?x3x?xf32>", [-1], "negative"),

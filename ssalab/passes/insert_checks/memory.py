@@ -18,7 +18,7 @@ from ssalab.passes.insert_checks.checker import Checker
 VIEWS = ("memref.subview", "memref.cast")
 
 
-class Lifetimes:
+class Memory:
     """Knows enough about a module to leave out the tests that could never fail."""
 
     def __init__(self, functions: Sequence[func.Func]) -> None:
