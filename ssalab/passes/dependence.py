@@ -10,6 +10,8 @@ the store of trip i meets the load of a later trip i' if
 
 That has solutions, so the loop *carries* a dependence. A value that the trips change is two
 variables, one for each trip. Whatever is not affine is a variable that nothing constrains.
+
+Different subscripts are taken to be different elements, as MLIR requires of every layout.
 """
 
 from __future__ import annotations

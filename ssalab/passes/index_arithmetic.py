@@ -57,6 +57,8 @@ class IndexArithmetic(Emitter):
         return 0 if x == 0 else self._compute("muli", operator.mul, x, y, neutral=1)
 
     def divided_up(self, x: Index, y: Index) -> Index:
+        if self.known(y) == 0:  # The fault belongs to the run, which may never get here.
+            return self.ceildivui(self.value(x), self.value(y))
         return self._compute("ceildivui", lambda a, b: -(-unsigned(a, 64) // b), x, y, neutral=1)
 
     def smaller(self, x: Index, y: Index) -> Index:

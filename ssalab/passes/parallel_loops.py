@@ -26,7 +26,7 @@ def trip_counts(b: IndexArithmetic, loop: scf.Parallel, values: dict[Value, Valu
     counts = []
     for bounds in zip(loop.lowers, loop.uppers, loop.steps, strict=True):
         lower, upper, step = (values.get(bound, bound) for bound in bounds)
-        if constant_value(step) is None:
+        if (constant_value(step) or 0) < 1:
             b.make(cf.Assert, b.cmpi("sgt", step, 0), message="a loop's step must be at least 1")
         span = b.minus(b.larger(upper, lower), lower)
         counts.append(b.divided_up(span, step))

@@ -109,6 +109,23 @@ def test_the_earliest_iterations_fault_is_reported_though_a_later_one_fails_soon
             function(np.zeros(4, np.int64), np.array([2_000_000, 0, 0, 0]))
 
 
+@pytest.mark.parametrize("checked", [True, False])
+def test_a_step_that_lowering_finds_to_be_zero_fails_only_if_the_loop_runs(checked):
+    module = ssalab.parse("""func.func @f(%runs: i1) {
+      %c0 = arith.constant 0 : index
+      %c4 = arith.constant 4 : index
+      %step = affine.apply affine_map<() -> (0)>()
+      scf.if %runs {
+        scf.parallel (%i) = (%c0) to (%c4) step (%step) {}
+      }
+      return
+    }""")
+    program = ssalab.jit(module, threads=2, checked=checked)
+    program.f(False)
+    with pytest.raises(ssalab.RunError, match="must be at least 1"):
+        program.f(True)
+
+
 def test_an_interrupt_stops_every_thread():
     function = ssalab.jit(loop("%x = memref.load %m[%c0] : memref<?xi64>"), threads=2).f
     threading.Timer(0.1, _thread.interrupt_main).start()
