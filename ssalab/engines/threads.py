@@ -19,7 +19,7 @@ from ssalab.ir.core import Block, Operation, Region
 from ssalab.ir.types import MemRefType, index
 from ssalab.passes import parallel_loops as loops
 from ssalab.passes.calls import Calls, called_in
-from ssalab.passes.convert_to_llvm.parallel import ON_THREADS, SHARED
+from ssalab.passes.convert_to_llvm.symbols import ON_THREADS, SHARED
 from ssalab.passes.index_arithmetic import IndexArithmetic, known
 from ssalab.passes.insert_checks import marks
 from ssalab.passes.outlining import fresh_names, outline

@@ -7,7 +7,7 @@ from ssalab.engines.lowering.job import Job
 from ssalab.engines.native.services import SERVICES, Runtime
 from ssalab.engines.threads import share_loops
 from ssalab.ir.diagnostics import UnsupportedError
-from ssalab.passes.convert_to_llvm.parallel import RUN_SHARES
+from ssalab.passes.convert_to_llvm.symbols import RUN_SHARES
 
 
 def admit(job: Job) -> None:

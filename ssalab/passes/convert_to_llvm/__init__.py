@@ -2,6 +2,15 @@
 
 Each function is built anew, block by block. The old one is only read, and a dictionary says what
 each of its values has become.
+
+    obstacles.py         which passes must come first
+    representation.py    what each type becomes
+    builder.py           makes operations of the llvm dialect
+    converter.py         keeps that dictionary, and knows how a run fails
+    symbols.py           what native code may call
+    signatures.py        what Python must know to call the result
+
+The other files hold the lowerings, a topic each.
 """
 
 from __future__ import annotations
@@ -12,40 +21,28 @@ from ssalab.dialects import func, llvm, memref
 from ssalab.dialects.builtin import Module
 from ssalab.ir.attributes import UNIT
 from ssalab.ir.core import Block, Operation, Region, Value, types_of
-from ssalab.ir.diagnostics import PassError, UnsupportedError, commas
 from ssalab.ir.dominance import reverse_postorder
-from ssalab.ir.types import FunctionType, MemRefType, TensorType, Type, VectorType
+from ssalab.ir.types import MemRefType
 from ssalab.passes.convert_to_llvm import (
     arithmetic,
     control,
     memory,
-    parallel,
     printing,
     representation,
     signatures,
     vectors,
 )
 from ssalab.passes.convert_to_llvm.converter import LOWERINGS, Converter, Unit
+from ssalab.passes.convert_to_llvm.obstacles import refuse_if_too_early
 from ssalab.passes.convert_to_llvm.representation import argument_types, llvm_type
 from ssalab.passes.insert_checks import marks
 from ssalab.passes.remarks import Remarks
 
-__all__ = ["arithmetic", "parallel", "printing", "run", "vectors"]
-
-# The passes that take away what has no lowering, in the order to run them, with the operations or
-# dialects that need each.
-COME_FIRST = {
-    "convert-shape-to-std": ("shape",),
-    "one-shot-bufferize": ("shape", "tensor", "bufferization"),
-    "convert-linalg-to-loops": ("linalg", "tensor", "shape"),
-    "lower-vector-rank{strategy=memory}": ("vector",),
-    "lower-affine": ("affine",),
-    "convert-scf-to-cf": ("scf", "affine", "linalg", "shape", "tensor", "vector"),
-}
+__all__ = ["arithmetic", "printing", "run"]  # Importing a topic adds its rows to LOWERINGS.
 
 
 def run(module: Module, remarks: Remarks) -> None:
-    _refuse_if_too_early(module)
+    refuse_if_too_early(module)
     signatures.record_signatures(module)
     signatures.record_writes(module)
     vectors.prepare(module)
@@ -68,50 +65,6 @@ def run(module: Module, remarks: Remarks) -> None:
         module.body.insert(added, module.body.first)
 
 
-def _obstacles(op: Operation) -> list[str]:
-    """The names in COME_FIRST that `op` falls under, if it cannot be converted yet."""
-    types: list[Type] = types_of((*op.operands, *op.results))
-    if isinstance(op, func.Func):
-        types = [*op.function_type.inputs, *op.function_type.results]
-    found = []
-    has_lowering = op.name in LOWERINGS or op.name.startswith("vector.")  # See vectors.prepare.
-    if not (has_lowering or isinstance(op, func.Func | llvm.Instruction)):
-        found += [op.name, op.name.partition(".")[0]]
-    for type in types:
-        if isinstance(type, TensorType):
-            found.append("tensor")
-        elif isinstance(type, VectorType) and any(type.scalable[:-1]):
-            found.append("vector")
-        elif isinstance(type, FunctionType):
-            found.append("unheld")
-    return found
-
-
-def _refuse_if_too_early(module: Module) -> None:
-    ops = (
-        op
-        for function in module.body.ops
-        if isinstance(function, func.Func)
-        for op in function.walk()
-    )
-    left = {op: found for op in ops if (found := _obstacles(op))}
-    if left:
-        op, names = next(iter(left)), {name for some in left.values() for name in some}
-        first = [name for name, needs in COME_FIRST.items() if names.intersection(needs)]
-        if "unheld" in names:
-            op = next(op for op in left if "unheld" in left[op])
-            message = f"native code for the types of this {op.name} is outside ssalab"
-            raise UnsupportedError(message, op.location)
-        if "gpu" in names or not first:
-            op = next((op for op in left if op.name.startswith("gpu.")), op)
-            raise UnsupportedError(f"convert-to-llvm has no lowering for {op.name}", op.location)
-        raise PassError(
-            f"convert-to-llvm cannot convert this {op.name} yet: {commas(first)} must come first",
-            op.location,
-            help=f"use the pipeline {','.join(first)},convert-to-llvm",
-        )
-
-
 def _convert_function(old: func.Func, unit: Unit) -> llvm.Func:
     type = representation.function_type(old.function_type)
     new = llvm.Func.make(
@@ -119,7 +72,9 @@ def _convert_function(old: func.Func, unit: Unit) -> llvm.Func:
         sym_name=unit.names[old.sym_name],
         function_type=type,
         arg_attrs=_argument_attributes(old),
-        attributes={k: v for k, v in old.attributes.items() if "." in k and k[:5] != "llvm."},
+        attributes={
+            k: v for k, v in old.attributes.items() if "." in k and not k.startswith("llvm.")
+        },
         location=old.location,
     )
     if not old.is_declaration:

@@ -1,4 +1,4 @@
-"""arith, math and ub. Most of their operations are one LLVM instruction under another name."""
+"""arith and math. Most of their operations are one LLVM instruction under another name."""
 
 from __future__ import annotations
 

@@ -1,26 +1,20 @@
-"""func and cf, and the answers to the questions that insert-checks asks."""
+"""func and cf: branches, calls and returns are LLVM's own, with lowered operands."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 from ssalab.dialects import arith, cf, func
 from ssalab.dialects.llvm import ptr
-from ssalab.ir import limits
 from ssalab.ir.attributes import UNIT, Attribute
 from ssalab.ir.core import Value
-from ssalab.ir.types import MemRefType, i64
-from ssalab.passes.convert_to_llvm import representation, symbols
+from ssalab.ir.types import i64
+from ssalab.passes.convert_to_llvm import parallel, representation, symbols
+from ssalab.passes.convert_to_llvm.answers import ANSWERS
 from ssalab.passes.convert_to_llvm.converter import Converter, lowers
 from ssalab.passes.convert_to_llvm.memory import (
-    allocated_field,
-    is_apart,
     is_hoisted,
-    number_at,
-    owner_field,
 )
-from ssalab.passes.convert_to_llvm.symbols import Kind
 from ssalab.passes.insert_checks import marks
 
 
@@ -93,20 +87,14 @@ def return_(op: func.Return, c: Converter) -> None:
     c.op("return", values)
 
 
-def arguments_for(c: Converter, value: Value) -> list[Value]:
-    if not isinstance(value.type, MemRefType):
-        return [c[value]]
-    return (
-        c.memref(value).fields if value.type.ranked else [c.extract(c[value], at) for at in (0, 1)]
-    )
-
-
 @lowers("func.call")
 def call(op: func.Call, c: Converter) -> Any:
     if question := _question(op, c):
         return ANSWERS[question](c, *op.operands)
+    if op.attributes.get(symbols.SHARED) is symbols.ON_THREADS:
+        return parallel.call_on_threads(op, c)
     has_body = bool(c.unit.symbols[op.callee].regions[0].blocks)
-    operands = [part for value in op.operands for part in arguments_for(c, value)]
+    operands = c.arguments(op.operands)
     callee, result = c.unit.names[op.callee], representation.function_type(op.signature).result
     if has_body:
         _copy_work(c, outwards=True)
@@ -118,44 +106,3 @@ def call(op: func.Call, c: Converter) -> Any:
     if len(op.results) > 1:
         return [c.extract(made.result, at) for at in range(len(op.results))]
     return made.results
-
-
-def _is_live(c: Converter, memref: Value) -> Value:
-    owner = allocated_field(c, memref)
-    made_in = c.binary("lshr", c.emit("ptrtoint", [owner], i64), symbols.ADDRESS_BITS)
-    return c.compare("eq", owner_field(c, owner, 0), made_in)
-
-
-def _has_kind(predicate: str, kind: Kind) -> Callable[[Converter, Value], Value]:
-    return lambda c, m: c.compare(predicate, owner_field(c, allocated_field(c, m), 1), int(kind))
-
-
-def _count_call(c: Converter, change: int) -> Value:
-    depth = c.add(c.load(c.variable(symbols.DEPTH)), change)
-    c.store(depth, c.variable(symbols.DEPTH))
-    return depth
-
-
-def _enter(c: Converter) -> Value:
-    is_shallow = c.compare("ult", _count_call(c, 1), limits.CALL_DEPTH)
-    stack = c.emit("ptrtoint", [c.intrinsic("stacksave", [], ptr)], i64)
-    has_room = c.compare("ugt", stack, c.load(c.variable(symbols.STACK_END)))
-    return c.binary("and", is_shallow, has_room)
-
-
-def _leave(c: Converter) -> None:
-    _count_call(c, -1)
-
-
-ANSWERS: dict[str, Callable[..., Value | None]] = {
-    "is_live": _is_live,
-    "is_heap": _has_kind("eq", Kind.HEAP),
-    "is_writable": _has_kind("ne", Kind.CONSTANT),
-    "is_apart": is_apart,
-    "offset": lambda c, memref, hoped: number_at(c, memref, "offset"),
-    "stride": lambda c, memref, axis, hoped: number_at(c, memref, "strides", c[axis]),
-    "explain": lambda c, *operands: c[operands[-1]],
-    "enter": _enter,
-    "leave": _leave,
-    "poll": lambda c, cost: c.spend(c[cost]),
-}

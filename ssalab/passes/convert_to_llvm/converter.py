@@ -53,9 +53,8 @@ class Unit:
         declares = op.name == "func.func" and not op.regions[0].blocks
         if declares and ours == representation.function_type(op.attributes["function_type"]):
             return name
-        if op.name.startswith("llvm.") or not (
-            ours or name.startswith(("llvm.", "ssalab.")) or not name
-        ):
+        is_reserved = ours or not name or name.startswith(("llvm.", "ssalab."))
+        if op.name.startswith("llvm.") or not is_reserved:
             return name
         while (name := f"user.{name}") in self.symbols:
             pass
@@ -91,6 +90,18 @@ class Converter(Builder):
 
     def all(self, values: Sequence[Value]) -> list[Value]:
         return [self[value] for value in values]
+
+    def arguments(self, values: Sequence[Value]) -> list[Value]:
+        """What a call passes for `values`. A memref goes field by field."""
+        passed = []
+        for value in values:
+            if not isinstance(value.type, MemRefType):
+                passed.append(self[value])
+            elif value.type.ranked:
+                passed += self.memref(value).fields
+            else:
+                passed += [self.extract(self[value], at) for at in (0, 1)]
+        return passed
 
     def bind(self, old: Value, new: Lowered) -> None:
         if isinstance(new, Value):

@@ -93,6 +93,10 @@ def owner_field(c: Converter, owner: Value, field: int) -> Value:
     return c.load(c.offset_by(record, OWNER, 0, field), OWNER.fields[field])
 
 
+#                           unchecked       checked, where an owner records the memory
+#   a small memref.alloca   a stack slot    the same, cleared
+#   another memref.alloca   llvm.alloca     @ssalab.allocate_local, released at the return
+#   memref.alloc            @malloc         @ssalab.allocate
 @lowers("memref.alloc", "memref.alloca")
 def allocate(op: memref.Alloc, c: Converter) -> Descriptor:
     type = memref_type(op.result)
@@ -105,9 +109,10 @@ def allocate(op: memref.Alloc, c: Converter) -> Descriptor:
         if c.checked:  # What has never been written must at least read the same each time.
             allocated = lasting_owner(c)
             c.void_intrinsic("memset", [data, c.constant(0, i8), size, c.constant(0, i1)])
+    elif is_local and not c.checked:
+        allocated = data = c.emit("alloca", [count], ptr, elem_type=item, alignment=16)
     elif not c.checked:
-        on_stack = is_local and c.emit("alloca", [count], ptr, elem_type=item, alignment=16)
-        allocated = data = on_stack or c.allocate("malloc", size)
+        allocated = data = c.allocate("malloc", size)
     elif is_local:
         assert c.latest_local is not None
         allocated = c.allocate("ssalab.allocate_local", size, c.load(c.latest_local, ptr))
@@ -250,10 +255,10 @@ def copy(op: memref.Copy, c: Converter) -> None:
         if c.checked and (known(size) is None or known(size) > LARGEST_HOISTED):
             c.spend(size)
         return
-    c.runtime("memrefCopy", item_size, *(_for_runtime(c, value) for value in op.operands))
+    c.runtime("memrefCopy", item_size, *(for_runtime(c, value) for value in op.operands))
 
 
-def _for_runtime(c: Converter, value: Value) -> Value:
+def for_runtime(c: Converter, value: Value) -> Value:
     """The address of an unranked memref, so that one function serves every rank."""
     place = c.stack_slot(UNRANKED)
     c.store(without_rank(c, c.memref(value)) if value.type.ranked else c[value], place)
@@ -263,31 +268,3 @@ def _for_runtime(c: Converter, value: Value) -> Value:
 def _has_no_gaps(type: MemRefType) -> bool:
     plain = replace(type, layout=None).strided.strides
     return type.layout is None or (None not in plain and type.strided.strides == plain)
-
-
-def _extent(c: Converter, memref: Descriptor) -> list[Value]:
-    """The lowest address of any element, and the one just past the highest."""
-    item_size = byte_size(memref.type.element)
-    low = high = c.emit("ptrtoint", [c.address(memref, [])], i64)
-    for size, stride in zip(memref.sizes, memref.strides, strict=True):
-        reach = c.mul(c.add(size, -1), c.mul(stride, item_size))
-        low = c.add(low, c.intrinsic("smin", [reach, c.constant(0)]))
-        high = c.add(high, c.intrinsic("smax", [reach, c.constant(0)]))
-    return [low, c.add(high, item_size)]
-
-
-def is_apart(c: Converter, a: Value, b: Value) -> Value:
-    """Most are nowhere near each other. Two columns of a matrix are, and the runtime decides."""
-    done = c.new_block("compared", [i1])
-    if a.type.ranked and b.type.ranked:
-        (a_low, a_high), (b_low, b_high) = _extent(c, c.memref(a)), _extent(c, c.memref(b))
-        is_far = c.binary("or", c.compare("ule", a_high, b_low), c.compare("ule", b_high, a_low))
-        near = c.new_block("near")
-        c.branch(is_far, (done, near), ([is_far], []))
-        c.start(near)
-    words = [
-        word for m in (a, b) for word in (c.constant(byte_size(m.type.element)), _for_runtime(c, m))
-    ]
-    c.jump(done, [c.compare("ne", c.runtime("ssalab.is_apart", *words).result, 0)])
-    c.start(done)
-    return done.arguments[0]

@@ -2,22 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ssalab.dialects import func, llvm, memref
 from ssalab.dialects.llvm import FuncType, StructType, ptr
 from ssalab.dialects.reductions import BY_ATOMIC
 from ssalab.ir.core import Block, Region, Value, types_of
 from ssalab.ir.types import INTEGERS, i64
-from ssalab.passes.convert_to_llvm import arithmetic, control, symbols
+from ssalab.passes.convert_to_llvm import arithmetic, symbols
 from ssalab.passes.convert_to_llvm.converter import Converter, lowers
 from ssalab.passes.convert_to_llvm.representation import storage_type
-
-# The attribute of a call f(n, ...) that stands for f(0, ...) to f(n - 1, ...), all at once. No text
-# can spell its value, so only `engines.threads` makes such a call.
-SHARED, ON_THREADS = symbols.SHARED, object()
-RUN_SHARES = "ssalab.run_shares"
-symbols.RUNTIME[RUN_SHARES] = FuncType((ptr, ptr, i64))  # a function, its context, how many shares
 
 
 # One loop serves every kind and type. It goes round again if another thread came between.
@@ -48,18 +40,14 @@ def atomic_update(op: memref.AtomicRMW, c: Converter) -> Value:
 #
 #   call @share(%n, %a, %b) {ssalab.shared}  =>  llvm.store {%a, %b}, %context
 #                                                llvm.call @ssalab.run_shares(@start, %context, %n)
-@lowers("func.call")
-def call(op: func.Call, c: Converter) -> Any:
-    if op.attributes.get(SHARED) is not ON_THREADS:
-        return control.call(op, c)
-    shares, *fields = (part for value in op.operands for part in control.arguments_for(c, value))
+def call_on_threads(op: func.Call, c: Converter) -> None:
+    shares, *fields = c.arguments(op.operands)
     type = StructType(tuple(types_of(fields)))
     context = c.stack_slot(type)
     c.store(c.aggregate(type, fields), context)
     start = _thread_start(c, c.unit.names[op.callee], type)
     with c.stopping_if_callee_does():
-        c.runtime(RUN_SHARES, c.address_of(start), context, shares)
-    return None
+        c.runtime(symbols.RUN_SHARES, c.address_of(start), context, shares)
 
 
 def _thread_start(caller: Converter, callee: str, context_type: StructType) -> str:
@@ -73,8 +61,7 @@ def _thread_start(caller: Converter, callee: str, context_type: StructType) -> s
     )
     c, (address, share) = Converter(caller.unit, function), function.body.arguments
     context = c.load(address, context_type)
-    c.call(
-        callee, [share, *(c.extract(context, at) for at in range(len(context_type.fields)))], None
-    )
+    fields = [c.extract(context, at) for at in range(len(context_type.fields))]
+    c.call(callee, [share, *fields], None)
     c.op("return")
     return name

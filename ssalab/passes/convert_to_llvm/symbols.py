@@ -13,6 +13,11 @@ from ssalab.ir.types import Type, f32, f64, i64
 
 _UNRANKED: tuple[Type, ...] = (i64, ptr)
 
+# The attribute of a call f(n, ...) that stands for f(0, ...) to f(n - 1, ...), all at once. No text
+# can spell its value, so only `engines.threads` makes such a call.
+SHARED, ON_THREADS = "ssalab.shared", object()
+RUN_SHARES = "ssalab.run_shares"
+
 RUNTIME: dict[str, FuncType] = {
     **dict.fromkeys(["printNewline", "printOpen", "printClose", "printComma"], FuncType(())),
     **dict.fromkeys(["printI64", "printU64"], FuncType((i64,))),
@@ -33,6 +38,7 @@ RUNTIME: dict[str, FuncType] = {
     "ssalab.fault": FuncType((i64, i64, i64)),  # which test failed, and its last two numbers
     "ssalab.print_zero": FuncType(()),  # the one character that printString cannot write
     "ssalab.go_on": FuncType((), i64),  # zero after an interrupt
+    RUN_SHARES: FuncType((ptr, ptr, i64)),  # a function, its context, and how many shares
 }
 
 # The C math functions that operations become, where LLVM has no instruction for them.
@@ -45,7 +51,6 @@ MATH_LIBRARY: dict[str, FuncType] = {
 }
 
 # Variables that a module defines for itself. The engine's entry point resets them.
-SHARED = "ssalab.shared"  # the attribute of a call that runs on several threads
 STOPPED = "ssalab.stopped"  # not zero once the run has failed, and every function should return
 DEPTH = "ssalab.depth"  # how many recursive calls are open
 STACK_END = "ssalab.stack_end"  # the address that the stack must stay above

@@ -1,0 +1,58 @@
+"""What convert-to-llvm cannot convert, and the passes that take it away."""
+
+from __future__ import annotations
+
+from ssalab.dialects import func, llvm
+from ssalab.dialects.builtin import Module
+from ssalab.ir.core import Operation, types_of
+from ssalab.ir.diagnostics import PassError, UnsupportedError, commas
+from ssalab.ir.types import FunctionType, TensorType, Type, VectorType
+from ssalab.passes.convert_to_llvm.converter import LOWERINGS
+
+# The passes that take away what has no lowering, in the order to run them, with the dialects that
+# need each.
+COME_FIRST = {
+    "convert-shape-to-std": ("shape",),
+    "one-shot-bufferize": ("shape", "tensor", "bufferization"),
+    "convert-linalg-to-loops": ("linalg", "tensor", "shape"),
+    "lower-vector-rank{strategy=memory}": ("vector",),
+    "lower-affine": ("affine",),
+    "convert-scf-to-cf": ("scf", "affine", "linalg", "shape", "tensor", "vector"),
+}
+
+
+def _obstacles(op: Operation) -> list[str]:
+    """The dialects that keep `op` from being converted, by its name or by its types."""
+    types: list[Type] = types_of((*op.operands, *op.results))
+    if isinstance(op, func.Func):
+        types = [*op.function_type.inputs, *op.function_type.results]
+    found = []
+    has_lowering = op.name in LOWERINGS or op.name.startswith("vector.")  # See vectors.prepare.
+    if not (has_lowering or isinstance(op, func.Func | llvm.Instruction)):
+        found.append(op.name.partition(".")[0])
+    for type in types:
+        if isinstance(type, TensorType):
+            found.append("tensor")
+        elif isinstance(type, VectorType) and any(type.scalable[:-1]):
+            found.append("vector")
+        elif isinstance(type, FunctionType):
+            message = f"native code for the types of this {op.name} is outside ssalab"
+            raise UnsupportedError(message, op.location)
+    return found
+
+
+def refuse_if_too_early(module: Module) -> None:
+    ops = (op for function in module.functions for op in function.walk())
+    left = {op: found for op in ops if (found := _obstacles(op))}
+    if not left:
+        return
+    op, dialects = next(iter(left)), {name for some in left.values() for name in some}
+    first = [name for name, needs in COME_FIRST.items() if dialects.intersection(needs)]
+    if "gpu" in dialects or not first:
+        op = next((op for op in left if op.name.startswith("gpu.")), op)
+        raise UnsupportedError(f"convert-to-llvm has no lowering for {op.name}", op.location)
+    raise PassError(
+        f"convert-to-llvm cannot convert this {op.name} yet: {commas(first)} must come first",
+        op.location,
+        help=f"use the pipeline {','.join(first)},convert-to-llvm",
+    )
