@@ -42,7 +42,8 @@ def _obstacles(op: Operation) -> list[str]:
 
 
 def refuse_if_too_early(module: Module) -> None:
-    ops = (op for function in module.functions for op in function.walk())
+    functions = (op for op in module.body.ops if isinstance(op, func.Func))  # declarations too
+    ops = (op for function in functions for op in function.walk())
     left = {op: found for op in ops if (found := _obstacles(op))}
     if not left:
         return
