@@ -3,7 +3,6 @@
 Its comments give the `pipeline`, and each line that its @main `prints`, before and after.
 """
 
-import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -12,20 +11,11 @@ import pytest
 
 import ssalab
 from ssalab.engines.lowering import lower
+from tests.passes.cases import before_and_after, cases_in, comments, each_of, expected_ir
 from tests.support import mlir_opt, needs_mlir, needs_program, output_lines, printed_by
 
-FOLDER = Path(__file__).parent / "native_cases"
-CASES = [path for path in sorted(FOLDER.glob("*.mlir")) if ".expected" not in path.name]
-each_case = pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
-
-
-def comments(path, key):
-    return re.findall(rf"// {key}: (.*)", path.read_text(encoding="utf-8"))
-
-
-def before_and_after(path):
-    module = ssalab.parse(path.read_text(encoding="utf-8"), path.name)
-    return module, ssalab.transform(module, comments(path, "pipeline"))
+CASES = cases_in("native_cases")
+each_case = each_of(CASES)
 
 
 def run_by_mlir(text):
@@ -39,7 +29,7 @@ def run_by_mlir(text):
 
 @each_case
 def test_it_becomes_the_expected_ir_and_stays_so(path):
-    expected = path.with_suffix(".expected.mlir").read_text(encoding="utf-8").strip()
+    expected = expected_ir(path)
     assert str(before_and_after(path)[1]) == expected
     assert str(ssalab.transform(ssalab.parse(expected), comments(path, "pipeline"))) == expected
 
@@ -98,6 +88,12 @@ def test_too_early_it_names_a_pipeline_that_works(body):
     converted = ssalab.transform(module, caught.value.diagnostic.help.split()[-1])
     assert all(op.name.startswith("llvm.") for op in converted.walk()[1:])
     assert printed_by(ssalab.jit(converted).main) == printed_by(ssalab.interpret(module).main)
+
+
+def test_a_tensor_in_a_declaration_is_too_early_as_well():
+    module = ssalab.parse("func.func private @f(tensor<4xf32>)")
+    with pytest.raises(ssalab.PassError, match="one-shot-bufferize"):
+        ssalab.transform(module, "convert-to-llvm")
 
 
 def test_a_long_chain_of_blocks():

@@ -6,35 +6,23 @@ be true (`holds`) of its functions, both before and after, on the interpreter an
 
 import re
 from math import inf, isnan, nan
-from pathlib import Path
 
 import numpy as np
-import pytest
 
 import ssalab
+from tests.passes.cases import before_and_after, cases_in, comments, each_of, expected_ir
 from tests.support import mlir_opt, needs_mlir
 
-FOLDER = Path(__file__).parent / "scalar_cases"
-CASES = [path for path in sorted(FOLDER.glob("*.mlir")) if ".expected" not in path.name]
-each_case = pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
+CASES = cases_in("scalar_cases")
+each_case = each_of(CASES)
 HELPERS = {"np": np, "inf": inf, "nan": nan, "isnan": isnan}
 HELPERS["ints"] = lambda *numbers: np.array(numbers, np.int32)
-
-
-def comments(path, key):
-    return re.findall(rf"^// {key}: (.*)$", path.read_text(encoding="utf-8"), re.MULTILINE)
-
-
-def before_and_after(path):
-    module = ssalab.parse(path.read_text(encoding="utf-8"), path.name)
-    return module, ssalab.transform(module, comments(path, "pipeline"))
 
 
 @each_case
 def test_it_becomes_the_expected_ir_with_the_expected_remarks(path):
     _, after = before_and_after(path)
-    expected = path.with_suffix(".expected.mlir").read_text(encoding="utf-8")
-    assert str(after).strip() == expected.strip()
+    assert str(after) == expected_ir(path)
     said = [f"{remark.message} ({remark.help})" for remark in after.remarks]
     wanted = comments(path, "remark")
     assert len(said) == len(wanted), said
@@ -55,7 +43,7 @@ def test_it_runs_the_same_before_and_after(path):
 
 @needs_mlir
 def test_mlir_accepts_every_expected_file():
-    texts = [path.read_text(encoding="utf-8") for path in FOLDER.glob("*.expected.mlir")]
+    texts = map(expected_ir, CASES)
     assert mlir_opt("\n// -----\n".join(texts), "--split-input-file").count("func.func") >= len(
         CASES
     )

@@ -3,9 +3,6 @@
 Comments at its top give the `pipeline`, and Python expressions that must hold at vscale 2.
 """
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -13,10 +10,10 @@ import ssalab
 from ssalab.grading.programs import program_from_seed
 from ssalab.grading.programs.vectors import STAGES
 from ssalab.passes.vector_parts.survey import first_uses
+from tests.passes.cases import before_and_after, cases_in, comments, each_of, expected_ir
 from tests.support import as_mlir_reads, mlir_opt, needs_mlir
 
-FOLDER = Path(__file__).parent / "vector_cases"
-CASES = [path for path in sorted(FOLDER.glob("*.mlir")) if ".expected" not in path.name]
+CASES = cases_in("vector_cases")
 
 
 def rank(strategy):
@@ -27,14 +24,11 @@ def identity(type):
     return ssalab.parse(f"func.func @f(%v: {type}) -> {type} {{\n return %v : {type}\n}}")
 
 
-@pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
+@each_of(CASES)
 def test_it_becomes_the_expected_ir_and_runs_the_same(path):
-    text = path.read_text(encoding="utf-8")
-    before = ssalab.parse(text)
-    after = ssalab.transform(before, re.findall("// pipeline: (.*)", text))
-    expected = path.with_suffix(".expected.mlir").read_text(encoding="utf-8")
-    assert str(after).strip() == expected.strip()
-    claims = re.findall("// holds: (.*)", text)
+    before, after = before_and_after(path)
+    assert str(after) == expected_ir(path)
+    claims = comments(path, "holds")
     assert claims
     helpers = {"floats": lambda *numbers: np.array(numbers, np.float32)}
     for engine, module in (
