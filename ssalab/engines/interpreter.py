@@ -137,8 +137,10 @@ def _room_for_recursion() -> Iterator[None]:
 
 
 def check_vscale(vscale: object) -> None:
-    if not isinstance(vscale, int | np.integer) or not 1 <= vscale <= 256:
-        raise ArgumentError(f"vscale is a whole number from 1 to 256, not {vscale!r:.40}")
+    if not isinstance(vscale, int | np.integer) or not 1 <= vscale <= limits.VSCALE:
+        raise ArgumentError(
+            f"vscale is a whole number from 1 to {limits.VSCALE}, not {vscale!r:.40}"
+        )
 
 
 def interpret(

@@ -8,6 +8,7 @@ RESULTS = 10_000  # of one operation
 ALLOCATION_BYTES = 2**31  # one buffer in native code
 INTERPRETED_ELEMENTS = 2**25  # all live buffers, or one tensor, in the interpreter
 VECTOR_LANES = 2**16  # one vector value when the program runs
+VSCALE = 256
 CALL_DEPTH = 10_000
 UNROLLED_OPERATIONS = 100_000  # that unrolling may add to one module
 TRACE_STEPS = 10_000

@@ -51,6 +51,9 @@ def lower_reduce(op: shape.Reduce, b: Rewriter) -> None:
     b.replace(op, loop.results)
 
 
+#                                   %n = scf.for %axis = 0 to dim(%s) iter_args(%product = 1) {
+#  %n = shape.num_elements %s  =>     scf.yield %product * %s[%axis]
+#                                   }
 @pattern("shape.num_elements")
 def lower_num_elements(op: shape.NumElements, b: Rewriter) -> None:
     loop, size = _loop_over_extents(b, op.shape, [b.constant(1)])

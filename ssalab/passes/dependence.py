@@ -130,13 +130,14 @@ class _TwoTrips:
             if isinstance(op := value.op, affine.Apply) and len(op.map.results) == 1:
                 self.equal({variable: 1}, self.results((op.map, op.inputs), trip)[0])
             elif counted := _range_of(value):
-                lowers, uppers = (self.results(bound, trip) for bound in counted[0])
+                bounds, step = counted
+                lowers, uppers = (self.results(bound, trip) for bound in bounds)
                 for lower in lowers:
                     self.at_least({variable: 1}, lower)
                 for upper in uppers:
                     self.at_least(upper, {variable: 1}, gap=1)
-                if counted[1] > 1 and len(lowers) == 1:
-                    self.equal({variable: 1}, lowers[0] | {object(): counted[1]})
+                if step > 1 and len(lowers) == 1:  # It is the lower bound, plus some steps.
+                    self.equal({variable: 1}, lowers[0] | {object(): step})
         return variable
 
     def subscripts(self, op: Operation, place: Applied, trip: int) -> list[Form]:

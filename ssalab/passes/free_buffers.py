@@ -47,7 +47,7 @@ class Ownership:
         self.owners: dict[Value, Lifetimes] = {}
         self.ending: set[tuple[Value, Operation]] = set()  # An owner ends at, or inside, these.
         self.spreads_to: dict[Node, list[Node]] = defaultdict(list)
-        self.unruly: set[Node] = set()
+        self.unruly: set[Node] = set()  # These break a rule, or may get a buffer that does.
         for function in self.functions.values():
             lifetimes = Lifetimes(function)
             for op in (function, *lifetimes.ops):
@@ -106,9 +106,8 @@ class Ownership:
             is_live_out = any(successor in live for successor in block.successors)
             if isinstance(ending, cf.Branch) and (is_live_out or last is ending):
                 for edge, successor in enumerate(ending.successors):
-                    if successor not in live and owner not in map(
-                        lifetimes.root, ending.passed(edge)
-                    ):
+                    is_handed_over = owner in map(lifetimes.root, ending.passed(edge))
+                    if successor not in live and not is_handed_over:
                         yield ending, edge
             elif last is None:
                 yield owner.owner if block is home else block
@@ -133,6 +132,10 @@ def _is_whole(value: Value) -> bool:
     return value.op is None or value.op.name not in VIEWS
 
 
+def _is_freed(value: Value) -> bool:
+    return any(isinstance(user, memref.Dealloc) for user in value.users)
+
+
 def _block_on_edge(branch: cf.Branch, edge: int) -> Block:
     """A new block that runs only when `branch` takes this edge."""
     block, successors = Block(label="free", location=branch.location), list(branch.successors)
@@ -145,6 +148,13 @@ def _block_on_edge(branch: cf.Branch, edge: int) -> Block:
     return region_of(branch).append(block)
 
 
+def _emitter_at(spot: Spot) -> Emitter:
+    if isinstance(spot, Operation):
+        return Emitter.after(spot)
+    block = spot if isinstance(spot, Block) else _block_on_edge(*spot)
+    return Emitter(block, block.first, block.location)
+
+
 def _free_all(module: Module, remarks: Remarks) -> None:
     ownership = Ownership(module)
     plan: dict[Spot, list[Value]] = defaultdict(list)
@@ -153,18 +163,11 @@ def _free_all(module: Module, remarks: Remarks) -> None:
             assert owner.block and owner.block.region
             for spot in ownership.spots(owner, owner.block.region):
                 plan[spot].append(owner)
-        elif isinstance(owner.op, memref.Alloc) and "memref.dealloc" not in (
-            u.name for u in owner.users
-        ):
+        elif isinstance(owner.op, memref.Alloc) and not _is_freed(owner):
             message = f"{owner} is not freed: its memory may have several owners at once"
             remarks.add(owner.op, message, "free it yourself, with memref.dealloc")
     for spot, owners in plan.items():
-        place = _block_on_edge(*spot) if isinstance(spot, tuple) else spot
-        b = (
-            Emitter(place, place.first, place.location)
-            if isinstance(place, Block)
-            else Emitter.after(place)
-        )
+        b = _emitter_at(spot)
         for owner in owners:
             b.dealloc(owner)
 

@@ -33,13 +33,14 @@ def run(
             remarks.add(loop, "this loop is not mapped: it runs inside a GPU thread already")
         elif "mapping" not in loop.attributes:
             depth = sum(isinstance(op, scf.Parallel) for op in around)
-            processors = [
-                f"{level}_{axis}" for level in LEVELS[depth : depth + 1] for axis in "xyz"
-            ]
-            processors = [*processors, *["sequential"] * len(loop.steps)][: len(loop.steps)]
+            processors = [_processor(depth, axis) for axis in range(len(loop.steps))]
             if mapping_policy == "innermost-first":
                 processors.reverse()
             loop.attributes["mapping"] = tuple(map(_mark, processors))
+
+
+def _processor(depth: int, axis: int) -> str:
+    return f"{LEVELS[depth]}_{'xyz'[axis]}" if depth < len(LEVELS) and axis < 3 else "sequential"
 
 
 def _mark(processor: str) -> DialectAttribute:

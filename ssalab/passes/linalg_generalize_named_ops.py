@@ -1,4 +1,11 @@
-"""linalg-generalize-named-ops: spell out the loops, maps and body that a name implies."""
+"""linalg-generalize-named-ops: spell out the loops, maps and body that a name implies.
+
+    linalg.dot ins(%x, %y) outs(%sum)   =>   linalg.generic ["reduction"]
+                                                 maps: (i) -> (i), (i), ()
+                                                 ins(%x, %y) outs(%sum) { mulf, addf }
+
+A named operation holds that body already, and only its printed form leaves it out.
+"""
 
 from __future__ import annotations
 

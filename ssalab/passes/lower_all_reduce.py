@@ -87,10 +87,8 @@ def reduce_block(
     """Combine the values of the first `active` threads. Every thread runs this and gets that."""
     element = value.type.element
     if element is index:  # A shuffle cannot move one.
-        bits = b.index_cast(value, i64)
-        return b.index_cast(
-            reduce_block(b, launch, bits, on_i64(b, combine), thread, active), index
-        )
+        bits = reduce_block(b, launch, b.index_cast(value, i64), on_i64(b, combine), thread, active)
+        return b.index_cast(bits, index)
     of_warps = launch.add_workgroup_memory(MAX_THREADS // WARP, element, "warp_totals")
     # The result has its own cell. In a loop, the next trip's stores would race with these loads.
     of_block = launch.add_workgroup_memory(1, element, "block_total")

@@ -13,6 +13,8 @@ from ssalab.passes import upstream_passes
 
 ANCHORS = ("builtin.module", "func.func", "any")
 _TOKEN = re.compile(r"\{[^{}]*\}|[\w.-]+|\S")
+_INTEGER = re.compile(r"-?[0-9]{1,18}")
+_TRUTH = {"": True, "true": True, "1": True, "false": False, "0": False}
 
 
 @dataclass(frozen=True)
@@ -33,32 +35,25 @@ class WrittenPass:
                 note = f"its options are {commas(known)}" if known else "it takes no options"
                 message = f"{self.name} has no option {key} in ssalab"
                 raise PassError(message, self.location, note, did_you_mean(key, known))
-            values[key.replace("-", "_")] = self._value(key, text, known[key])
+            wanted, value = _read(text, known[key])
+            if value is None:
+                message = f"the {key} of {self.name} must be {wanted}, not '{text}'"
+                raise PassError(message, self.location)
+            values[key.replace("-", "_")] = value
         return partial(run, **values)
 
-    def _value(self, key: str, text: str, kind: Any) -> object:
-        if get_origin(kind) is Literal:
-            wanted, value = (
-                f"one of {commas(get_args(kind))}",
-                text if text in get_args(kind) else None,
-            )
-        elif kind is bool:
-            truth = {"": True, "true": True, "1": True, "false": False, "0": False}
-            wanted, value = "true or false", truth.get(text.lower())  # type: ignore[assignment]
-        elif get_origin(kind) is tuple:
-            wanted, value = "integers with commas between them", _integers(text)  # type: ignore[assignment]
-        else:
-            wanted, value = "an integer", None if "," in text else (_integers(text) or [None])[0]  # type: ignore[assignment]
-        if value is None:
-            raise PassError(
-                f"the {key} of {self.name} must be {wanted}, not '{text}'", self.location
-            )
-        return value
 
-
-def _integers(text: str) -> tuple[int, ...] | None:
-    is_list = re.fullmatch(r"-?[0-9]{1,18}(,-?[0-9]{1,18})*", text)
-    return tuple(map(int, text.split(","))) if is_list else None
+def _read(text: str, kind: Any) -> tuple[str, object]:
+    """What an option of this `kind` must be, and the value of `text`, or None if it is not that."""
+    if get_origin(kind) is Literal:
+        return f"one of {commas(get_args(kind))}", text if text in get_args(kind) else None
+    if kind is bool:
+        return "true or false", _TRUTH.get(text.lower())
+    items = text.split(",")
+    numbers = tuple(map(int, items)) if all(map(_INTEGER.fullmatch, items)) else None
+    if get_origin(kind) is tuple:
+        return "integers with commas between them", numbers
+    return "an integer", numbers[0] if numbers and len(numbers) == 1 else None
 
 
 @cache

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 
 from ssalab.dialects import scf
 from ssalab.dialects.arith import constant_value
-from ssalab.ir import numbers
+from ssalab.ir import limits, numbers
 from ssalab.ir.core import Value
 from ssalab.passes.building import named
 from ssalab.passes.convert_scf_to_cf.flow import Flow, Lowering
 
 MORE_TRIPS_THAN_CAN_RUN = 2**48
-LARGEST_VSCALE = 256
 
 
 #                                               cf.br ^loop_i(%lower, %init)
@@ -72,7 +71,7 @@ def _at_most(step: Value, depth: int = 3) -> int | None:
     if step.op is None or depth == 0:
         return None
     if step.op.name == "vector.vscale":
-        return LARGEST_VSCALE
+        return limits.VSCALE
     if step.op.name == "arith.muli":
         a, b = (_at_most(factor, depth - 1) for factor in step.op.operands)
         return a and b and a * b

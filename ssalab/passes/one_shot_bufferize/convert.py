@@ -82,10 +82,8 @@ class Converter:
             case tensor.Empty() | bufferization.AllocTensor():
                 return b.alloc(in_memory(op.result.type), *op.sizes)
             case arith.Constant(value=Dense(type=TensorType()) as elements):
-                type = in_memory(elements.type)
-                return b.make(
-                    memref.GetGlobal, symbol=self._global(op, elements), types=[type]
-                ).result
+                name, type = self._global(op, elements), in_memory(elements.type)
+                return b.make(memref.GetGlobal, symbol=name, types=[type]).result
             case tensor.Extract():
                 return b.load(op.tensor, op.indices)
             case tensor.Dim():
@@ -93,10 +91,9 @@ class Converter:
             case tensor.Rank():
                 return b.make(memref.Rank, op.source).result
             case tensor.Cast():
-                source_type, wanted = memref_type(op.source), op.result.type
-                return cast(
-                    b, op.source, replace(source_type, shape=wanted.shape, ranked=wanted.ranked)
-                )
+                wanted = op.result.type
+                type = replace(memref_type(op.source), shape=wanted.shape, ranked=wanted.ranked)
+                return cast(b, op.source, type)
             case tensor.ExtractSlice():
                 return _subview(b, op, op.source)
             case bufferization.ToTensor():

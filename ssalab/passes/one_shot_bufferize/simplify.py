@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import product
 
 from ssalab.dialects import arith, bufferization, cf, linalg, memref, tensor
 from ssalab.dialects.elementwise import Elementwise
 from ssalab.dialects.emitter import Emitter
-from ssalab.dialects.lazy import np
 from ssalab.ir.affine import AffineMap
 from ssalab.ir.core import Block, Operation, Region, Value
 from ssalab.ir.types import MemRefType, Strided, TensorType, Type, i1
@@ -64,6 +64,7 @@ def for_each_rank(b: Emitter, unranked: Value, build: Callable[[int], Value]) ->
     return from_rank(0)
 
 
+#   %y = math.exp %x : tensor<?xf32>   =>   %y = linalg.generic ins(%x) outs(%x) { math.exp }
 @pattern()
 def elementwise_to_generic(op: Operation, b: Rewriter) -> None:
     if not isinstance(op, Elementwise) or not isinstance(op.result.type, TensorType):
@@ -103,18 +104,22 @@ def as_generic(b: Emitter, op: Operation, inputs: list[Value]) -> Value:
     ).result
 
 
+#   tensor.splat %x[%n]   =>   linalg.fill ins(%x) outs(tensor.empty(%n))
 @pattern("tensor.splat")
 def splat_to_fill(op: tensor.Splat, b: Rewriter) -> None:
     blank = b.make(tensor.Empty, op.sizes, types=[op.result.type]).result
     b.replace(op, b.make(linalg.Fill, [op.value], [blank]).result)
 
 
+#   tensor.from_elements %a, %b   =>   %0 = tensor.insert %a into tensor.empty()[0]
+#                                      %1 = tensor.insert %b into %0[1]
 @pattern("tensor.from_elements")
 def elements_to_inserts(op: tensor.FromElements, b: Rewriter) -> None:
     shape = op.result.type.static_shape
     so_far = b.make(tensor.Empty, [], types=[op.result.type]).result
     numbers = [b.constant(n) for n in range(max(shape, default=0) if op.operands else 0)]
-    for indices, element in zip(np.ndindex(shape) if op.operands else (), op.operands, strict=True):
+    places = product(*map(range, shape)) if op.operands else ()
+    for indices, element in zip(places, op.operands, strict=True):
         so_far = b.make(tensor.Insert, element, so_far, [numbers[at] for at in indices]).result
     b.replace(op, so_far)
 

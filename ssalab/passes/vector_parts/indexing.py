@@ -30,6 +30,7 @@ class IndexEmitter(IndexArithmetic):
     def __init__(self) -> None:
         super().__init__()
         self.unroll = False  # whether a loop over a fixed size is written out
+        self.by_lanes = False  # whether the operation being lowered has no rows that can be used
         self.made: list[Operation] = []
         self.buffers_to_free: list[tuple[Value, Block]] = []  # each at the end of its block
         self._shared: dict[tuple[Block, Size], Value] = {}

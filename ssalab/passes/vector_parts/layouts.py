@@ -175,7 +175,11 @@ class InMemory(Layout):
         return cls(type, [buffer])
 
     @classmethod
-    def build(cls, b: IndexEmitter, type: VectorType, compute: Compute, rows: bool = True) -> Self:
+    def build(cls, b: IndexEmitter, type: VectorType, compute: Compute) -> Self:
+        return cls.filled(b, type, compute, rows=not b.by_lanes)
+
+    @classmethod
+    def filled(cls, b: IndexEmitter, type: VectorType, compute: Compute, rows: bool) -> Self:
         made, sizes = cls.allocate(b, type), sizes_of(type)
         ending = [ROW] if rows else []
         b.each(sizes[:-1] if rows else sizes, lambda at: made.store(b, compute(at + ending), at))
@@ -208,7 +212,6 @@ class PartEmitter(IndexEmitter):
     def __init__(self) -> None:
         super().__init__()
         self.layouts: dict[Value, Layout] = {}  # A vector that is not in here is Whole.
-        self.by_lanes = False  # Set while lowering an operation whose rows cannot be used.
 
     def layout(self, value: Value) -> Layout:
         assert isinstance(value.type, VectorType)

@@ -15,6 +15,7 @@ from ssalab.dialects.elementwise import Elementwise
 from ssalab.dialects.reductions import Combiner
 from ssalab.dialects.vector.common import sizes_of, vector_type
 from ssalab.dialects.vector.moving import POISON_POSITION
+from ssalab.ir import limits
 from ssalab.ir.attributes import Dense
 from ssalab.ir.core import Operation, Value
 from ssalab.ir.types import Type, VectorType, i1
@@ -210,18 +211,15 @@ def reduction(b: PartEmitter, op: vector.Reduction, position: Position) -> Value
 def _pairwise_in_memory(b: PartEmitter, op: vector.Reduction) -> Value:
     """for gap in 1, 2, 4...: for i in range(0, n - gap, 2 * gap): v[i] += v[i + gap]"""
     type = vector_type(op.source)
-    lanes = InMemory.build(b, type, lambda at: b.part(op.source, at), rows=False)
+    lanes = InMemory.filled(b, type, lambda at: b.part(op.source, at), rows=False)
     length = b.size(sizes_of(type)[0])
-    rounds = math.ceil(math.log2(type.shape_at(LARGEST_VSCALE)[0]))
+    rounds = math.ceil(math.log2(type.shape_at(limits.VSCALE)[0]))
     with b.for_(0, rounds) as outer:
         gap = b.shli(b.value(1), outer.index)
         with b.for_(0, b.minus(length, gap), b.plus(gap, gap)) as loop:
             pair = [lanes.part(b, [at]) for at in (loop.index, b.plus(loop.index, gap))]
             lanes.store(b, combine(b, op.combiner, *pair), [loop.index])
     return lanes.part(b, [0])
-
-
-LARGEST_VSCALE = 256
 
 
 def print_parts(b: PartEmitter, op: vector.Print) -> None:

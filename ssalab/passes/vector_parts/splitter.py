@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ssalab.dialects import arith, func, ub, vector
 from ssalab.dialects.base import Op
@@ -132,8 +133,7 @@ class _Splitter:
         for value in values:
             if self.layout_of(value.type) is not Whole:
                 self.b.unroll, self.b.by_lanes = False, self.lacks_rows(value)
-                whole = Whole(vector_type(value), [value])
-                self.define(value, lambda at, whole=whole: whole.part(self.b, at))  # type: ignore[misc]
+                self.define(value, partial(Whole(vector_type(value), [value]).part, self.b))
                 self.wholes.add(value)
 
     def lacks_rows(self, value: Value) -> bool:
@@ -199,12 +199,7 @@ class _Splitter:
         elif kind is Whole:
             self.replace(value, *Whole.build(b, type, compute).values)
         else:
-            by_lanes = kind is InMemory and b.by_lanes
-            layout = (
-                InMemory.build(b, type, compute, False)
-                if by_lanes
-                else kind.build(b, type, compute)
-            )
+            layout = kind.build(b, type, compute)
             name_parts(layout.values, value)
             b.layouts[value] = layout
 

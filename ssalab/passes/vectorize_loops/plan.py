@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 from ssalab.dialects import memref, scf
 from ssalab.dialects.elementwise import Elementwise
+from ssalab.dialects.llvm.types import byte_size
 from ssalab.dialects.reductions import Combiner
 from ssalab.ir.core import Effect, Operation, Value
 from ssalab.ir.types import MemRefType, ScalarType, VectorType, index
@@ -48,8 +49,7 @@ class Plan:
         values = [v for op in self.widened for v in (*op.operands, *op.results)]
         types = [v.type for v in values if isinstance(v.type, ScalarType) and v.type is not index]
         types += [accumulator.init.type.element for accumulator in self.accumulators]
-        widest = max((type.width for type in types), default=index.width)
-        return max(8, 1 << (widest - 1).bit_length())
+        return 8 * max(map(byte_size, types), default=byte_size(index))
 
 
 def plan_for(loop: scf.For, may_reorder: bool) -> Plan:
