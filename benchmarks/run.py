@@ -1,6 +1,7 @@
 """Every speed target in one run: uv run --group bench python benchmarks/run.py
 
-Name files to run just those. `scaling` and `grading` take minutes, and run only when named.
+Name files to run just those. `checks`, `scaling` and `grading` take minutes, and run only when
+named.
 """
 
 import importlib
