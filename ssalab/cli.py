@@ -110,8 +110,8 @@ def parsed(words: list[str]) -> argparse.Namespace:
     if words[:1] == ["lab"] and not {"-h", "--help"} & set(words):
         ours = list(takewhile(lambda word: not word.startswith("-"), words))
         words, for_jupyter = ours, words[len(ours) :]
-    # As in mlir-opt, a long flag may have one dash.
-    words = [re.sub(r"^-(?=[a-z][a-z0-9-]{2,}(=|$))", "--", word) for word in words]
+    # As in mlir-opt, a long flag may have one dash. -j16 is a short one, with its value.
+    words = [re.sub(r"^-(?=[a-z]{2}[a-z0-9-]+(=|$))", "--", word) for word in words]
     options, others = command_line().parse_known_args(words)
     options.others = others + for_jupyter
     return options

@@ -109,6 +109,12 @@ def test_lab_hands_its_flags_to_jupyter():
     assert parsed(["lab", "course", "--no-browser"]).directory.name == "course"
 
 
+@pytest.mark.parametrize("flag", ["-j16", "-jobs=16", "--jobs=16"])
+def test_a_short_flag_with_its_number_is_not_a_long_flag(flag):
+    options = parsed(["grade", "in", "--solutions", "solutions", "-o", "out", flag])
+    assert (options.jobs, options.others) == (16, [])
+
+
 def test_utf16_is_named_as_the_cause(ssalab_command, file):
     file.write_text(PROGRAM, encoding="utf-16")
     status, _, err = ssalab_command("opt", file)
