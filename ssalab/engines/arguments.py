@@ -15,6 +15,7 @@ from ssalab.ir import numbers
 from ssalab.ir.diagnostics import ArgumentError, Location, commas, count
 from ssalab.ir.types import (
     FloatType,
+    FunctionType,
     MemRefType,
     ScalarType,
     Strided,
@@ -146,6 +147,10 @@ class Signature:
             for at, value in enumerate(function.arguments)
         )
         return Signature(name, parameters, function.function_type.results, where)
+
+    def __str__(self) -> str:
+        inputs = tuple(parameter.type for parameter in self.parameters)
+        return f"@{self.name}: {FunctionType(inputs, self.results)}"
 
     def convert(self, given: Sequence[Any], vscale: int = 1) -> list[Any]:
         if len(given) != len(self.parameters):

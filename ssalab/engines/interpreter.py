@@ -14,16 +14,17 @@ import numpy as np
 from ssalab.dialects import faults
 from ssalab.dialects.builtin import Module
 from ssalab.dialects.faults import Fault, Poison
-from ssalab.dialects.func import Call, Func
+from ssalab.dialects.func import Func
 from ssalab.dialects.machine import Allocation, Buffer, Counts
 from ssalab.engines import runtime
-from ssalab.engines.arguments import Signature, as_python_result, dtype_of, strides_of
+from ssalab.engines.arguments import Parameter, Signature, as_python_result, dtype_of, strides_of
 from ssalab.engines.evaluator import Evaluator, OutOfOperations
+from ssalab.engines.options import check_options
 from ssalab.engines.program import Program
 from ssalab.engines.schedules import Schedule
 from ssalab.engines.trace import Trace
 from ssalab.ir import limits
-from ssalab.ir.diagnostics import ArgumentError, RunError, UnsupportedError
+from ssalab.ir.diagnostics import RunError, UnsupportedError
 from ssalab.ir.types import MemRefType, ScalarType, Type
 from ssalab.passes.pipeline import require_module
 
@@ -79,16 +80,16 @@ class InterpretedFunction:
         machine.counts, machine.poisoned = Counts(), {}
         machine.schedule.restart()
         machine.live_elements = sum(buffer.data.size for buffer in machine.globals.values())
-        types = self.function.function_type
+        parameters, types = self.signature.parameters, self.signature.results
         try:
             with _room_for_recursion():
                 values = [
-                    _inward(machine, v, t) for v, t in zip(converted, types.inputs, strict=True)
+                    _inward(machine, *pair) for pair in zip(converted, parameters, strict=True)
                 ]
                 results = machine.call(self.signature.name, values)
             for poison in machine.poisoned.values():
                 raise poison.fault("left in the caller's array")
-            return as_python_result(list(map(_outward, results, types.results)))
+            return as_python_result(list(map(_outward, results, types)))
         except Fault as fault:
             exit = machine.last_block.terminator if machine.last_block else self.function
             kind = OperationLimitError if isinstance(fault, OutOfOperations) else RunError
@@ -96,11 +97,13 @@ class InterpretedFunction:
         raise error  # out here, so that it does not drag 10,000 frames of the fault along
 
     def __repr__(self) -> str:
-        return f"<interpreted @{self.signature.name}: {self.function.function_type}>"
+        return f"<interpreted {self.signature}>"
 
 
-def _inward(machine: Evaluator, value: Any, type: Type) -> Any:
+def _inward(machine: Evaluator, value: Any, parameter: Parameter) -> Any:
+    type = parameter.type
     if isinstance(type, MemRefType):
+        value = value.copy() if parameter.read_only else value  # It stands for a tensor.
         offset = type.strided.offset or 0 if type.ranked else 0
         allocation = Allocation("argument", value.size)
         return Buffer(np.asarray(value), type.element, allocation, strides_of(value), offset)
@@ -136,13 +139,6 @@ def _room_for_recursion() -> Iterator[None]:
         sys.setrecursionlimit(before)
 
 
-def check_vscale(vscale: object) -> None:
-    if not isinstance(vscale, int | np.integer) or not 1 <= vscale <= limits.VSCALE:
-        raise ArgumentError(
-            f"vscale is a whole number from 1 to {limits.VSCALE}, not {vscale!r:.40}"
-        )
-
-
 def interpret(
     module: Module,
     *,
@@ -158,17 +154,16 @@ def interpret(
     A call stops with an error past `max_operations`, or with more than `max_elements` allocated.
     """
     require_module(module)
-    check_vscale(vscale)
+    check_options(vscale=vscale, max_elements=max_elements)
     module = module.clone()  # Later changes to the caller's module must not reach this program.
-    machine = Evaluator(module, int(vscale))
     for op in module.walk():
         if op.name.startswith("llvm."):
             message = "the interpreter does not run the llvm dialect"
             raise UnsupportedError(message, op.location, help="run it with the JIT")
-        callee = machine.symbols.get(op.callee) if isinstance(op, Call) else None
-        if isinstance(callee, Func) and callee.is_declaration:
-            runtime.check_declaration(callee.sym_name, callee.function_type, op.location)
+    runtime.check_calls(module)
+    machine = Evaluator(module, int(vscale))
     machine.max_elements, machine.schedule = max_elements, Schedule(schedule, seed)
     if max_operations is not None:
+        check_options(max_operations=max_operations)
         machine.max_operations = max_operations
     return Program({f.sym_name: InterpretedFunction(f, module, machine) for f in module.functions})

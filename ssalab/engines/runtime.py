@@ -10,6 +10,8 @@ import numpy as np
 
 from ssalab.dialects import math as math_dialect
 from ssalab.dialects.arith import floats
+from ssalab.dialects.builtin import Module
+from ssalab.dialects.func import Call, Func
 from ssalab.dialects.lazy import Array
 from ssalab.dialects.vector.printing import number_text
 from ssalab.ir.diagnostics import Location, UnsupportedError, commas, did_you_mean
@@ -62,6 +64,16 @@ SIGNATURES: dict[str, list[FunctionType]] = {
     "printNewline": [FunctionType((), ())],
     **{name: [signature] for name, (signature, _) in C_MATH.items()},
 }
+
+
+def check_calls(module: Module) -> None:
+    """Refuse a module that calls a function which neither it nor the runtime defines."""
+    declared = {
+        op.sym_name: op for op in module.body.ops if isinstance(op, Func) and op.is_declaration
+    }
+    for call in module.find(Call) if declared else ():
+        if call.callee in declared:
+            check_declaration(call.callee, declared[call.callee].function_type, call.location)
 
 
 def check_declaration(name: str, declared: FunctionType, call: Location) -> None:

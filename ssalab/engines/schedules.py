@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from numbers import Integral
 from random import Random
 from typing import Any
 
@@ -31,7 +32,7 @@ class Schedule:
         if not isinstance(name, str) or name not in SCHEDULES:
             message = f"the schedule is one of {commas(SCHEDULES)}, not {name!r:.40}"
             raise ArgumentError(message, help=did_you_mean(str(name), SCHEDULES, cutoff=0.6))
-        if not hasattr(seed, "__index__"):
+        if not isinstance(seed, Integral):
             raise ArgumentError(f"the seed is a whole number, not {seed!r:.40}")
         self.name, self.seed = name, int(seed)
         self.random: Random | None = None

@@ -69,6 +69,15 @@ def test_a_budget_stops_an_endless_loop():
         ssalab.interpret(module, max_operations=500).f()
 
 
+@pytest.mark.parametrize(
+    "option",
+    [{"max_operations": "5"}, {"max_elements": None}, {"seed": np.zeros(2)}, {"vscale": 257}],
+)
+def test_options_are_checked(option):
+    with pytest.raises(ssalab.ArgumentError, match=f"{next(iter(option))} is a whole number"):
+        ssalab.interpret(ssalab.parse(COUNTDOWN), **option)
+
+
 START = """func.func @f(%out: memref<2xf32>) {
 %c0 = arith.constant 0 : index
 %c9 = arith.constant 9 : index

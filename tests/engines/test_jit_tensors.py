@@ -96,6 +96,17 @@ def test_a_tensor_argument_does_not_see_a_store_to_the_same_array(engine):
     assert (getattr(ssalab, engine)(module).f(x, x, 2), x) == (1, 2)
 
 
+@pytest.mark.parametrize("engine", [*ENGINES, "sve"])
+def test_a_memref_that_stands_for_a_tensor_is_never_the_callers_array(engine):
+    module = ssalab.parse("""
+    func.func @f(%m: memref<i32> {bufferization.writable = false}, %new: i32) -> memref<i32> {
+      memref.store %new, %m[] : memref<i32>
+      return %m : memref<i32>
+    }""")
+    x = np.array(1, np.int32)
+    assert (getattr(ssalab, engine)(module).f(x, 2), x) == (2, 1)
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("sizes", [(3, 4), (4, 3)])
 def test_arithmetic_on_tensors_of_two_sizes_names_both(engine, sizes):

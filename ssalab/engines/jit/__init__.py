@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from numbers import Integral
-
 from ssalab.dialects import llvm
 from ssalab.dialects.builtin import Module
 from ssalab.engines.jit import compiler
@@ -11,13 +9,12 @@ from ssalab.engines.jit.function import Loaded, NativeFunction
 from ssalab.engines.jit.tuning import tune
 from ssalab.engines.lowering import lower
 from ssalab.engines.native.translation import translate
+from ssalab.engines.options import check_options
 from ssalab.engines.program import Program
 from ssalab.ir.collector import collector_paused
-from ssalab.ir.diagnostics import ArgumentError, UnsupportedError
+from ssalab.ir.diagnostics import UnsupportedError
 
 __all__ = ["assembly", "jit", "llvm_ir"]
-
-RANGES = {"opt_level": range(4), "threads": range(1, 257), "vscale": range(1, 257)}
 
 
 @collector_paused()
@@ -28,7 +25,7 @@ def jit(
 
     With `checked=False` nothing is tested, so a fault in the program can end the process.
     """
-    _check_options(opt_level=opt_level, threads=threads, vscale=vscale)
+    check_options(opt_level=opt_level, threads=threads, vscale=vscale)
     lowered = _for_host(module, checked=bool(checked), threads=int(threads), vscale=int(vscale))
     loaded = Loaded(lowered, int(opt_level), int(vscale))
     entries = loaded.executable.entries
@@ -38,7 +35,7 @@ def jit(
 @collector_paused()
 def llvm_ir(module: Module, *, opt_level: int = 0, checked: bool = False, vscale: int = 1) -> str:
     """LLVM IR: at level 0 just as it is translated, and above that after LLVM's optimiser."""
-    _check_options(opt_level=opt_level, vscale=vscale)
+    check_options(opt_level=opt_level, vscale=vscale)
     if opt_level == 0:
         return translate(lower(module, checked=checked, vscale=vscale))
     return compiler.optimised_text(translate(_for_host(module, checked, 1, vscale)), opt_level)
@@ -54,17 +51,9 @@ def assembly(
     vscale: int = 1,
 ) -> str:
     """Assembly for this processor, or for a `triple` such as "arm64-apple-macosx"."""
-    _check_options(opt_level=opt_level, vscale=vscale)
+    check_options(opt_level=opt_level, vscale=vscale)
     text = translate(_for_host(module, checked, 1, vscale, tuned=not triple))
     return compiler.assembly_text(text, opt_level, triple and str(triple))
-
-
-def _check_options(**options: object) -> None:
-    for name, value in options.items():
-        allowed = RANGES[name]
-        if not isinstance(value, Integral) or value not in allowed:
-            wanted = f"a whole number from {allowed[0]} to {allowed[-1]}"
-            raise ArgumentError(f"{name} is {wanted}, not {value!r:.40}")
 
 
 def _for_host(

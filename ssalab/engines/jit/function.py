@@ -16,7 +16,6 @@ from ssalab.engines.native.executable import Entry, prepare
 from ssalab.engines.native.memory import HostMemory
 from ssalab.engines.native.services import Runtime
 from ssalab.ir.diagnostics import RunError, UnsupportedError
-from ssalab.ir.types import FunctionType
 from ssalab.passes.calls import may_recurse
 from ssalab.passes.convert_to_llvm.symbols import RUNTIME
 from ssalab.passes.insert_checks import marks
@@ -119,5 +118,4 @@ class NativeFunction:
         return None if runtime.error else call.result(frame[:])
 
     def __repr__(self) -> str:
-        inputs = tuple(parameter.type for parameter in self.signature.parameters)
-        return f"<compiled @{self.signature.name}: {FunctionType(inputs, self.signature.results)}>"
+        return f"<compiled {self.signature}>"

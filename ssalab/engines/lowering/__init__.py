@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ssalab.dialects import func
 from ssalab.dialects.builtin import Module
 from ssalab.engines import runtime
 from ssalab.engines.lowering import parallel, tensors, vectors
@@ -34,7 +33,7 @@ def lower(
     record_signatures(job.module)
     parallel.admit(job)
     tensors.lower(job)
-    _check_calls(job.module)
+    runtime.check_calls(job.module)
     vectors.before_checks(job)
     if checked:
         job.run("insert-checks")
@@ -57,12 +56,3 @@ def _runnable_part(module: Module) -> Module:
         if isinstance(op, Module) or "sym_name" not in op.attributes:
             op.detach()
     return copy
-
-
-def _check_calls(module: Module) -> None:
-    declared = {
-        op.sym_name: op for op in module.body.ops if isinstance(op, func.Func) and op.is_declaration
-    }
-    for call in module.find(func.Call) if declared else ():
-        if call.callee in declared:
-            runtime.check_declaration(call.callee, call.signature, call.location)

@@ -9,17 +9,17 @@ The code is compiled once. Like any SVE program, it learns its vector length onl
 from __future__ import annotations
 
 import re
-from numbers import Integral
 
 from ssalab.dialects import llvm
 from ssalab.dialects.builtin import Module
 from ssalab.engines.lowering import lower
 from ssalab.engines.native.executable import prepare
 from ssalab.engines.native.translation import Translation, translate
+from ssalab.engines.options import check_options
 from ssalab.engines.program import Program
 from ssalab.engines.sve import compiler, library
 from ssalab.engines.sve.function import Compiled, EmulatedFunction, Machine, check_vscale
-from ssalab.ir.diagnostics import ArgumentError, UnsupportedError, commas
+from ssalab.ir.diagnostics import UnsupportedError, commas
 from ssalab.passes.insert_checks import marks
 from ssalab.passes.vector_parts.survey import first_uses
 
@@ -42,9 +42,8 @@ def sve(
     A call stops with an error past `max_instructions`. Even unchecked, it cannot harm Python.
     """
     check_vscale(vscale)
-    if not isinstance(max_instructions, Integral) or max_instructions < 1:
-        raise ArgumentError(f"max_instructions is at least 1, not {max_instructions!r:.40}")
-    lowered = _lower(module, bool(checked), opt_level)
+    check_options(opt_level=opt_level, max_instructions=max_instructions)
+    lowered = _lower(module, bool(checked))
     executable = prepare(lowered)
     if executable.stack_bytes > STACK_BYTES:
         raise UnsupportedError(
@@ -72,16 +71,15 @@ def sve(
 
 def assembly(module: Module, *, opt_level: int = 2, checked: bool = False) -> str:
     """AArch64 assembly with SVE, which is the same for every vscale."""
-    lowered = _lower(module, bool(checked), opt_level)
+    check_options(opt_level=opt_level)
+    lowered = _lower(module, bool(checked))
     try:
         return compiler.object_and_assembly(translate(lowered), int(opt_level))[1]
     except compiler.BackendFailure as failure:
         raise _refusal(lowered, str(failure)) from None
 
 
-def _lower(module: Module, checked: bool, opt_level: int) -> Module:
-    if not isinstance(opt_level, Integral) or opt_level not in range(4):
-        raise ArgumentError(f"opt_level is a whole number from 0 to 3, not {opt_level!r:.40}")
+def _lower(module: Module, checked: bool) -> Module:
     # The emulator looks for an interrupt by itself, so the code need not.
     return lower(module, "sve", checked=checked, vscale=None, polls=False)
 

@@ -24,7 +24,7 @@ from ssalab.engines.sve.processor import BadAccess, Processor
 from ssalab.engines.sve.trace import Step, follow
 from ssalab.ir.core import Operation
 from ssalab.ir.diagnostics import ArgumentError, Location, RunError
-from ssalab.ir.types import FunctionType, VectorType
+from ssalab.ir.types import VectorType
 from ssalab.passes.vector_parts.survey import require_lanes
 
 VSCALES = (1, 2, 4, 8, 16)
@@ -170,6 +170,4 @@ class EmulatedFunction:
         return replace(run, instructions=machine.processor.executed, output=output.getvalue())
 
     def __repr__(self) -> str:
-        inputs = tuple(parameter.type for parameter in self.signature.parameters)
-        type = FunctionType(inputs, self.signature.results)
-        return f"<@{self.signature.name}: {type}, on SVE at vscale {self.machine.vscale}>"
+        return f"<{self.signature}, on SVE at vscale {self.machine.vscale}>"

@@ -6,7 +6,7 @@ import textwrap
 from typing import NamedTuple
 
 from ssalab.dialects.builtin import Module, parse
-from ssalab.engines.interpreter import check_vscale
+from ssalab.engines.options import check_options
 from ssalab.ir.diagnostics import ArgumentError, count
 from ssalab.ir.types import VectorType
 from ssalab.passes.lower_vector_rank import LAYOUTS
@@ -28,7 +28,7 @@ class _Outcome(NamedTuple):
 
 def lowerings(type: str, vscale: int = 1) -> View:
     """What each strategy makes of a type such as "vector<4x[4]xf32>", or why it cannot."""
-    check_vscale(vscale)
+    check_options(vscale=vscale)
     module = parse(f"func.func @f(%v: {type}) {{\n  return\n}}", "<type>")
     parsed = module.functions[0].arguments[0].type
     if not isinstance(parsed, VectorType) or parsed.rank != 2:
