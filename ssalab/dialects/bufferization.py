@@ -6,14 +6,15 @@ memory, and a store to a tensor's buffer cannot change the tensor.
 
 from __future__ import annotations
 
+from ssalab.dialects.arrays import copy_of, load_all, new_tensor, store_all, unwritten
 from ssalab.dialects.base import Meaning, Op
 from ssalab.dialects.kinds import ANY_MEMREF, ANY_TENSOR, INDEX
 from ssalab.dialects.lazy import Array
-from ssalab.dialects.machine import Buffer, Machine, load_all, store_all
+from ssalab.dialects.machine import Buffer, Machine
 from ssalab.dialects.memref.views import memref_type
 from ssalab.dialects.operands import Operand, Operands, OptionalOperand, fill_in
 from ssalab.dialects.properties import Flag, Property
-from ssalab.dialects.tensor.creation import Sized, copy_of, new_tensor, unwritten
+from ssalab.dialects.tensor.creation import Sized
 from ssalab.ir.attributes import Attribute
 from ssalab.ir.core import Effect, Operation, Value
 from ssalab.ir.diagnostics import UnsupportedError

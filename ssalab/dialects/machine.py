@@ -7,17 +7,14 @@ a memref                 a Buffer
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from ssalab.dialects import faults
-from ssalab.dialects.lazy import Array, np
-from ssalab.ir import limits
-from ssalab.ir.attributes import Dense
+from ssalab.dialects.lazy import Array
 from ssalab.ir.core import Operation, Region
-from ssalab.ir.types import ScalarType, VectorType
+from ssalab.ir.types import ScalarType
 
 Storage = Literal["heap", "stack", "global", "constant", "argument"]
 # Takes a region's arguments, and returns the operands of the terminator that left it.
@@ -127,30 +124,6 @@ def check_bounds(indices: Sequence[int], shape: Sequence[int]) -> None:
     for axis, index in enumerate(indices):
         if not 0 <= index < shape[axis]:
             raise faults.out_of_bounds(index, shape[axis], axis)
-
-
-def load_all(machine: Machine, op: Operation, buffer: Buffer) -> Array:
-    elements = machine.new_array(buffer.shape, None)
-    for indices in np.ndindex(buffer.shape):
-        elements[indices] = machine.load(op, buffer, indices)
-    return elements
-
-
-def store_all(machine: Machine, op: Operation, buffer: Buffer, elements: Array) -> None:
-    if elements.shape != buffer.shape:
-        raise faults.shapes_differ(elements.shape, buffer.shape)
-    for indices in np.ndindex(buffer.shape):
-        machine.store(op, buffer, indices, elements[indices])
-
-
-def dense_array(machine: Machine, dense: Dense) -> Array:
-    type = dense.type
-    shape = type.shape_at(machine.vscale) if isinstance(type, VectorType) else type.static_shape
-    if isinstance(type, VectorType) and (lanes := math.prod(shape)) > limits.VECTOR_LANES:
-        raise faults.Fault(f"{type} has {lanes:,} lanes, past the limit of {limits.VECTOR_LANES:,}")
-    array = machine.new_array(shape, None)
-    array.flat[:] = [element.value for element in dense.elements]  # NumPy repeats a splat.
-    return array
 
 
 def as_result(values: Sequence[Any]) -> Any:

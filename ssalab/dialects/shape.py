@@ -6,14 +6,14 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from ssalab.dialects.arrays import new_tensor
 from ssalab.dialects.base import Meaning, Op, PureOp, Terminator
 from ssalab.dialects.faults import Poison
 from ssalab.dialects.kinds import INDEX, Kind
 from ssalab.dialects.lazy import Array
 from ssalab.dialects.machine import Machine, as_result
-from ssalab.dialects.memref.views import check_cast_shape
 from ssalab.dialects.operands import Operand, Operands
-from ssalab.dialects.tensor.creation import new_tensor
+from ssalab.dialects.shaped import check_cast_shape
 from ssalab.ir.affine import wrap_index
 from ssalab.ir.core import Operation, types_of
 from ssalab.ir.diagnostics import count

@@ -3,27 +3,46 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 from ssalab.dialects import faults
 from ssalab.dialects.base import Op
+from ssalab.dialects.lazy import Array, np
 from ssalab.dialects.operands import MixedOperands, fill_in
 from ssalab.dialects.properties import StaticPart
-from ssalab.ir.types import Shape, Type
+from ssalab.ir.types import Shape, Type, size_text
 
 # Where one dimension's part starts, how many elements it has, and how far apart they are.
 Span = tuple[int, int, int]
 
 
-def kept_axes(sizes: Shape, reduced: Shape) -> list[int] | None:
-    """Which axes of `sizes` remain in `reduced`, if leaving out some of size 1 gives that."""
+def kept_axes(
+    sizes: Shape, reduced: Shape, strides: Shape = (), reduced_strides: Shape = ()
+) -> list[int] | None:
+    """Which axes of `sizes` remain in `reduced`, if leaving out some of size 1 gives that.
+
+    The strides, where there are any, tell one axis of size 1 from another.
+    """
+    wanted = list(zip_longest(reduced, reduced_strides))
     kept: list[int] = []
-    for axis, size in enumerate(sizes):
-        if len(kept) < len(reduced) and size == reduced[len(kept)]:
+    for axis, (size, stride) in enumerate(zip_longest(sizes, strides)):
+        if len(kept) < len(wanted) and (size, stride) == wanted[len(kept)]:
             kept.append(axis)
         elif size != 1:
             return None
-    return kept if len(kept) == len(reduced) else None
+    return kept if len(kept) == len(wanted) else None
+
+
+def view_of(whole: Array, spans: Sequence[Span], axes: Sequence[int]) -> Array:
+    """A NumPy view of the elements that `spans` pick, with only the dimensions `axes`."""
+    from_start: Any = (*(slice(start, None) for start, _, _ in spans), ...)
+    shape, steps = [], []
+    for axis in axes:
+        _, size, stride = spans[axis]
+        shape.append(size)
+        steps.append(stride * whole.strides[axis] if size > 1 else 0)  # An unused one may be huge.
+    return np.lib.stride_tricks.as_strided(whole[from_start], shape, steps)
 
 
 def fits(offset: int, size: int, stride: int, extent: int) -> bool:
@@ -59,7 +78,7 @@ class Slice(Op):
         if part.element is not whole.element:
             raise self.error(f"a part of {whole} holds {whole.element}, not {part.element}")
         if kept_axes(self.static_sizes, part.shape) is None:
-            shape = "x".join("?" if size is None else str(size) for size in self.static_sizes)
+            shape = "x".join(map(size_text, self.static_sizes))
             raise self.error(
                 f"these sizes give the shape {shape}, which is not that of {part}",
                 note="a size that is a value gives ?, and only a size of 1 may be left out",

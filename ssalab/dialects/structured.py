@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from ssalab.dialects.base import Op
 from ssalab.dialects.machine import Machine, as_result
+from ssalab.dialects.operands import Operands
 from ssalab.ir.core import Block, Operation, Region, Value, types_of
 from ssalab.ir.diagnostics import ParseError, commas, count
 from ssalab.ir.mistakes import name_of
@@ -31,6 +32,7 @@ class Loop(Structured):
     """
 
     region_count = 1
+    inits: Operands
 
     @property
     def index(self) -> Value:
@@ -39,10 +41,6 @@ class Loop(Structured):
     @property
     def iter_args(self) -> list[Value]:
         return self.body.arguments[1:]
-
-    @property
-    def initial_values(self) -> list[Value]:
-        return list(self.operand_groups()[-1])
 
     @property
     def yielded(self) -> Sequence[Value]:
@@ -58,13 +56,13 @@ class Loop(Structured):
 
     def carry(self, init: Value, name: str | None = None) -> tuple[Value, Value]:
         """Add one of iter_args, yielded unchanged for now. Returns it, and the new result."""
-        self.set_group("inits", [*self.initial_values, init])
+        self.set_group("inits", [*self.inits, init])
         argument = self.body.add_argument(init.type, name)
         self.body.terminator.set_operands([*self.yielded, argument])
         return argument, self.add_result(init.type)
 
     def verify_carried(self, index_type: Type) -> None:
-        inits = self.initial_values
+        inits = self.inits
         if len(inits) != len(self.results):
             message = f"this {self.name} has {count(len(self.results), 'result')}"
             raise self.error(f"{message}, but {len(inits)} iter_args: it needs one for each")
@@ -135,7 +133,7 @@ class Loop(Structured):
     def iter_args_text(self, out: Printer) -> str:
         if not self.results:
             return ""
-        assignments = out.assignments(self.iter_args, self.initial_values)
+        assignments = out.assignments(self.iter_args, self.inits)
         return f" iter_args({assignments}) -> ({commas(types_of(self.results))})"
 
     def trips(self, machine: Machine) -> Callable[[Iterable[int], Sequence[Any]], Any]:

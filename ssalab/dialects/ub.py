@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
+from ssalab.dialects.arrays import (
+    filled,
+)
 from ssalab.dialects.base import Meaning, PureOp
 from ssalab.dialects.faults import Poison
 from ssalab.dialects.machine import Machine
 from ssalab.dialects.properties import Instance
 from ssalab.ir.attributes import DialectAttribute
-from ssalab.ir.types import TensorType, VectorType
 
 
 class PoisonOp(PureOp):
@@ -18,13 +18,5 @@ class PoisonOp(PureOp):
     syntax = "attr-dict : type($result)"
 
     def meaning(self, machine: Machine) -> Meaning:
-        poison, type = Poison(self, "a poison value"), self.result.type
-
-        def run() -> Any:
-            if isinstance(type, VectorType):
-                return machine.new_array(type.shape_at(machine.vscale), poison)
-            if isinstance(type, TensorType) and type.is_static:
-                return machine.new_array(type.static_shape, poison)
-            return poison
-
-        return run
+        poison = Poison(self, "a poison value")
+        return lambda: filled(machine, self.result.type, poison)

@@ -20,11 +20,12 @@ from typing import Any
 import numpy as np
 
 from ssalab.dialects import faults, gpu, memref
+from ssalab.dialects.arrays import dense_array
 from ssalab.dialects.base import Op
 from ssalab.dialects.builtin import Module
 from ssalab.dialects.faults import Fault, Poison
 from ssalab.dialects.func import Func
-from ssalab.dialects.machine import Buffer, GpuThread, RegionRunner, dense_array
+from ssalab.dialects.machine import Buffer, GpuThread, RegionRunner
 from ssalab.dialects.memref.storage import require_plain_layout
 from ssalab.dialects.vector.printing import number_text
 from ssalab.engines import runtime

@@ -34,7 +34,8 @@ class Schedule:
             raise ArgumentError(message, help=did_you_mean(str(name), SCHEDULES, cutoff=0.6))
         if not isinstance(seed, Integral):
             raise ArgumentError(f"the seed is a whole number, not {seed!r:.40}")
-        self.name, self.seed = name, int(seed)
+        self.name: str = name
+        self.seed: int = int(seed)
         self.random: Random | None = None
 
     def restart(self) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from ssalab.dialects import affine, arith, func, scf
 from ssalab.dialects.arith.integers import SHIFTS
 from ssalab.dialects.elementwise import Elementwise
-from ssalab.dialects.memref.views import DimOf
+from ssalab.dialects.shaped import DimOf
 from ssalab.dialects.structured import Loop
 from ssalab.ir.core import Effect, Operation, Value
 from ssalab.ir.types import ScalarType, i1, index

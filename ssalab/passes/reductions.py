@@ -91,7 +91,7 @@ def _choice(user: Operation, at: int, loop: Loop) -> tuple[Sequence[Value], Sequ
         return None
     if at < 0:
         return None  # It is a bound of the inner loop.
-    return [inner.initial_values[at], inner.yielded[at]], [inner.iter_args[at], inner.results[at]]
+    return [inner.inits[at], inner.yielded[at]], [inner.iter_args[at], inner.results[at]]
 
 
 def _second_use(acc: Value, user: Operation) -> Declined:

@@ -70,8 +70,8 @@ def _arrows(op: Operation) -> Iterator[Arrow]:
     operands = op.operands
     if isinstance(op, Loop):
         yield op, op.index, "counts"
-        operands = operands[: len(operands) - len(op.initial_values)]
-        for init, argument, next in zip(op.initial_values, op.iter_args, op.yielded, strict=True):
+        operands = operands[: len(operands) - len(op.inits)]
+        for init, argument, next in zip(op.inits, op.iter_args, op.yielded, strict=True):
             handed += [(init, argument, "first trip"), (next, argument, "next trip")]
     if isinstance(op, Branch):
         operands = operands[: len(op.successors) - 1]

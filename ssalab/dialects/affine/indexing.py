@@ -9,8 +9,8 @@ from ssalab.dialects.affine import maps
 from ssalab.dialects.base import Meaning, Op
 from ssalab.dialects.kinds import INDEX, MEMREF
 from ssalab.dialects.machine import Machine
-from ssalab.dialects.memref.access import verify_stored, verify_subscripts
 from ssalab.dialects.operands import Operand, Operands
+from ssalab.dialects.shaped import verify_stored, verify_subscripts
 from ssalab.ir.affine import AffineMap
 from ssalab.ir.core import Effect, Operation, Value
 from ssalab.ir.types import Type, index

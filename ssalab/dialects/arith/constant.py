@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from ssalab.dialects.arrays import dense_array
 from ssalab.dialects.base import Meaning, PureOp
-from ssalab.dialects.machine import Machine, dense_array
+from ssalab.dialects.machine import Machine
 from ssalab.dialects.properties import Property
 from ssalab.ir.attributes import Attribute, Dense, Number
 from ssalab.ir.core import Value

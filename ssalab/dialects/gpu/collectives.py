@@ -6,6 +6,9 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ssalab.dialects.arrays import (
+    filled,
+)
 from ssalab.dialects.base import Meaning, Op, Terminator
 from ssalab.dialects.faults import Fault, Poison
 from ssalab.dialects.kinds import Kind, exactly
@@ -82,7 +85,7 @@ class Shuffle(Collective):
             source = source_of(lane, operator.index(offset))
             if lane < width and 0 <= source < width:
                 return values[source], 1
-            return machine.new_array(type.static_shape, nothing) if type.shape else nothing, 0
+            return filled(machine, type, nothing), 0
 
         return run
 

@@ -17,12 +17,12 @@ from typing import Any
 
 from ssalab.dialects import faults
 from ssalab.dialects.affine.maps import evaluator, may_divide_badly
+from ssalab.dialects.arrays import copy_of, read_by
 from ssalab.dialects.base import Meaning, Op, Terminator
 from ssalab.dialects.kinds import INDEX, Kind
 from ssalab.dialects.machine import Machine, as_result, check_bounds
 from ssalab.dialects.operands import Operands
 from ssalab.dialects.properties import Integer
-from ssalab.dialects.tensor.creation import copy_of, read_by
 from ssalab.ir.affine import AffineMap, Dim
 from ssalab.ir.core import Effect, Operation, Value
 from ssalab.ir.diagnostics import VerifyError, commas, count

@@ -4,31 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ssalab.dialects.arrays import load_all, store_all
 from ssalab.dialects.base import Meaning, Op
 from ssalab.dialects.kinds import ANY_MEMREF, INDEX, MEMREF
-from ssalab.dialects.machine import Buffer, Machine, load_all, store_all
+from ssalab.dialects.machine import Buffer, Machine
 from ssalab.dialects.operands import Operand, Operands
 from ssalab.dialects.properties import Alignment, Instance
-from ssalab.ir.core import Effect, Value
-from ssalab.ir.diagnostics import count
+from ssalab.dialects.shaped import (
+    verify_stored,
+    verify_subscripts,
+)
+from ssalab.ir.core import Effect
 from ssalab.ir.types import Type, shapes_agree
-
-
-def verify_subscripts(op: Op, container: Value, subscripts: int) -> None:
-    rank = container.type.rank
-    if subscripts != rank:
-        raise op.error(
-            f"{container} has {count(rank, 'dimension')}, but {op.name} gives "
-            f"{count(subscripts, 'subscript')}",
-            note=f"its type is {container.type}",
-            help="give one subscript for each dimension" if rank else "write empty brackets: []",
-            at=container,
-        )
-
-
-def verify_stored(op: Op, value: Value, container: Value) -> None:
-    element = container.type.element
-    op.require_type(value, element, f"{container} holds {element}")
 
 
 class Load(Op):

@@ -8,10 +8,10 @@ from typing import Any
 from ssalab.dialects.base import Meaning, Op
 from ssalab.dialects.kinds import INDEX, MEMREF, SCALAR
 from ssalab.dialects.machine import Buffer, Machine
-from ssalab.dialects.memref.access import verify_stored, verify_subscripts
 from ssalab.dialects.operands import Operand, Operands
 from ssalab.dialects.properties import Choice
 from ssalab.dialects.reductions import ATOMIC_KINDS, atomic_function, verify_atomic_kind
+from ssalab.dialects.shaped import verify_stored, verify_subscripts
 from ssalab.ir.core import Effect
 from ssalab.ir.types import Type, index
 

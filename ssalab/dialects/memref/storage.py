@@ -10,6 +10,9 @@ from ssalab.dialects.kinds import ANY_MEMREF, INDEX, MEMREF
 from ssalab.dialects.machine import Buffer, Machine, Storage
 from ssalab.dialects.operands import Operand, Operands, fill_in
 from ssalab.dialects.properties import Alignment, Flag, Instance, Property, Symbol
+from ssalab.dialects.shaped import (
+    verify_sizes,
+)
 from ssalab.ir.affine import AffineMap
 from ssalab.ir.attributes import UNIT, Attribute, Dense, SymbolRef, Unit, string_text
 from ssalab.ir.core import Effect, Operation, Value
@@ -18,13 +21,6 @@ from ssalab.ir.types import MemRefType, Strided, TensorType, Type
 from ssalab.ir.verifier import Context
 from ssalab.syntax.parser import Parser
 from ssalab.syntax.printer import Printer
-
-
-def verify_sizes(op: Op, type: Type, sizes: int) -> None:
-    dynamic = type.shape.count(None)
-    if sizes != dynamic:
-        message = f"{type} has {count(dynamic, 'dynamic size')}, but {op.name} gives {sizes}"
-        raise op.error(message, help="give one index value for each ? in the type")
 
 
 def require_plain_layout(op: Op, type: Type) -> None:

@@ -4,60 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from ssalab.dialects import faults
-from ssalab.dialects.arith import constant_value
-from ssalab.dialects.base import Meaning, Op, PureOp
+from ssalab.dialects.base import Meaning
 from ssalab.dialects.kinds import ANY_MEMREF, INDEX, MEMREF
-from ssalab.dialects.lazy import np
 from ssalab.dialects.machine import Buffer, Machine
 from ssalab.dialects.operands import MixedOperands, Operand
-from ssalab.dialects.slices import Slice, kept_axes
+from ssalab.dialects.shaped import (
+    CastOf,
+    DimOf,
+    RankOf,
+    check_cast_shape,
+)
+from ssalab.dialects.slices import Slice, kept_axes, view_of
 from ssalab.ir.core import Value
-from ssalab.ir.types import MemRefType, Shape, Strided, Type, index, shapes_agree, sizes_agree
+from ssalab.ir.types import MemRefType, Shape, Strided, shapes_agree, sizes_agree
 
 
 def memref_type(value: Value) -> MemRefType:
     assert isinstance(value.type, MemRefType)
     return value.type
-
-
-class DimOf(Op):
-    """The size of one dimension of a memref or a tensor."""
-
-    result_count = 1
-    source: Operand
-    axis: Operand
-
-    def infer_types(self) -> Sequence[Type]:
-        return [index]
-
-    def verify(self) -> None:
-        if self.source.type.ranked and self.source.type.rank == 0:
-            raise self.error(f"{self.source.type} has no dimensions to ask about", at=self.source)
-
-    def may_fault(self) -> bool:
-        axis = constant_value(self.axis)
-        return axis is None or not 0 <= axis < self.source.type.rank
-
-    def meaning(self, machine: Machine) -> Meaning:
-        def run(source: Any, axis: int) -> Any:
-            if not 0 <= axis < len(source.shape):
-                raise faults.no_such_dimension(axis, len(source.shape))
-            return source.shape[axis]
-
-        return run
-
-
-class RankOf(PureOp):
-    """The number of dimensions of a memref or a tensor."""
-
-    def infer_types(self) -> Sequence[Type]:
-        return [index]
-
-    def meaning(self, machine: Machine) -> Meaning:
-        return lambda source: len(source.shape)
 
 
 class Dim(DimOf):
@@ -73,19 +39,10 @@ class Rank(RankOf):
     syntax = "$source attr-dict : type($source)"
 
 
-def check_cast_shape(shape: Sequence[int], target: Type) -> None:
-    if target.ranked and len(shape) != target.rank:
-        raise faults.failed_cast("rank", len(shape), target.rank)
-    for axis, (found, wanted) in enumerate(zip(shape, target.shape, strict=False)):
-        if wanted is not None and found != wanted:
-            raise faults.failed_cast(f"size of dimension {axis}", found, wanted)
-
-
-class Cast(Op):
+class Cast(CastOf):
     """The same memory, with more or less known about its sizes and strides."""
 
     names = ("memref.cast",)
-    result_count = 1
     result_kind = ANY_MEMREF
     source = Operand(ANY_MEMREF)
     syntax = "$source attr-dict : type($source) to type($result)"
@@ -93,28 +50,22 @@ class Cast(Op):
     def verify(self) -> None:
         source, target = memref_type(self.source), memref_type(self.result)
         if source.element is not target.element or source.space != target.space:
-            reason = "their elements and memory spaces must be the same"
-        elif not (source.ranked or target.ranked):
-            reason = "one of them must have a rank"
-        elif not shapes_agree(source, target):
-            reason = "their shapes differ"
-        elif source.ranked and target.ranked and not _layouts_agree(source, target):
-            reason = "their strides or offsets differ"
-        else:
-            return
-        note = "a cast only hides a size behind ?, or states one that was hidden"
-        raise self.error(f"{source} cannot be cast to {target}: {reason}", note)
+            raise self.impossible("their elements and memory spaces must be the same")
+        if not (source.ranked or target.ranked):
+            raise self.impossible("one of them must have a rank")
+        if not shapes_agree(source, target):
+            raise self.impossible("their shapes differ")
+        if source.ranked and target.ranked and not _layouts_agree(source, target):
+            raise self.impossible("their strides or offsets differ")
+
+    def facts(self, value: Value) -> Shape:
+        layout = memref_type(value).strided
+        return (*value.type.shape, *layout.strides, layout.offset)
 
     def may_fault(self) -> bool:
-        """Whether the new type claims something that the old one does not."""
         source, target = memref_type(self.source), memref_type(self.result)
-        if not (source.ranked and target.ranked):
-            return target.ranked
-        facts = [
-            (*type.shape, *type.strided.strides, type.strided.offset) for type in (source, target)
-        ]
-        claims_no_gaps = target.layout is None and source.layout is not None
-        return claims_no_gaps or any(b not in (None, a) for a, b in zip(*facts, strict=True))
+        claims_no_gaps = target.ranked and target.layout is None and source.layout is not None
+        return claims_no_gaps or super().may_fault()
 
     def meaning(self, machine: Machine) -> Meaning:
         target = memref_type(self.result)
@@ -170,16 +121,9 @@ class Subview(Slice):
         return subview_type(memref_type(self.source), *static)
 
     def kept_axes(self) -> Sequence[int] | None:
-        """The source's axes that the result has. Their strides tell apart those of size 1."""
+        """The source's axes that the result has, or None if its type does not fit the slice."""
         full, result = self.full_type, memref_type(self.result)
-        wanted = list(zip(result.shape, result.strided.strides, strict=True))
-        kept: list[int] = []
-        for axis, size_and_stride in enumerate(zip(full.shape, full.strided.strides, strict=True)):
-            if wanted[len(kept) : len(kept) + 1] == [size_and_stride]:
-                kept.append(axis)
-            elif size_and_stride[0] != 1:
-                return None
-        return kept if len(kept) == result.rank else None
+        return kept_axes(full.shape, result.shape, full.strided.strides, result.strided.strides)
 
     def verify(self) -> None:
         result = memref_type(self.result)
@@ -205,11 +149,7 @@ class Subview(Slice):
             pairs = list(zip(spans, source.strides, strict=True))
             offset = source.offset + sum(start * stride for (start, _, _), stride in pairs)
             strides = tuple(spans[axis][2] * source.strides[axis] for axis in kept)
-            from_start: Any = (*(slice(start, None) for start, _, _ in spans), ...)
-            corner = source.data[from_start]
-            shape = [spans[axis][1] for axis in kept]
-            steps = [s * corner.itemsize * (n > 1) for s, n in zip(strides, shape, strict=True)]
-            data = np.lib.stride_tricks.as_strided(corner, shape, steps)
+            data = view_of(source.data, spans, kept)
             return Buffer(data, source.element, source.allocation, strides, offset)
 
         return run

@@ -6,15 +6,21 @@ from collections.abc import Sequence
 from typing import Any
 
 from ssalab.dialects import faults
+from ssalab.dialects.arrays import copy_of, new_tensor, read_by
 from ssalab.dialects.base import Meaning, Op
 from ssalab.dialects.kinds import ANY_TENSOR, INDEX, TENSOR
-from ssalab.dialects.lazy import Array, np
+from ssalab.dialects.lazy import Array
 from ssalab.dialects.machine import Machine, check_bounds
-from ssalab.dialects.memref.access import verify_stored, verify_subscripts
-from ssalab.dialects.memref.views import DimOf, RankOf, check_cast_shape
 from ssalab.dialects.operands import MixedOperands, Operand, Operands
-from ssalab.dialects.slices import Slice, Span, kept_axes
-from ssalab.dialects.tensor.creation import copy_of, new_tensor, read_by
+from ssalab.dialects.shaped import (
+    CastOf,
+    DimOf,
+    RankOf,
+    check_cast_shape,
+    verify_stored,
+    verify_subscripts,
+)
+from ssalab.dialects.slices import Slice, kept_axes, view_of
 from ssalab.ir.types import Type, shapes_agree
 
 
@@ -79,30 +85,20 @@ class Rank(RankOf):
     syntax = "$source attr-dict : type($source)"
 
 
-class Cast(Op):
+class Cast(CastOf):
     """The same tensor, with more or less known about its shape."""
 
     names = ("tensor.cast",)
-    result_count = 1
     result_kind = ANY_TENSOR
     source = Operand(ANY_TENSOR)
     syntax = "$source attr-dict : type($source) to type($result)"
 
     def verify(self) -> None:
         source, target = self.source.type, self.result.type
-        if source.element is not target.element or not shapes_agree(source, target):
-            differ = "shapes" if source.element is target.element else "elements"
-            raise self.error(
-                f"{source} cannot be cast to {target}: their {differ} differ",
-                note="a cast only hides a size behind ?, or states one that was hidden",
-            )
-
-    def may_fault(self) -> bool:
-        """Whether the new type claims something that the old one does not."""
-        source, target = self.source.type, self.result.type
-        if not (source.ranked and target.ranked):
-            return target.ranked
-        return any(b not in (None, a) for a, b in zip(source.shape, target.shape, strict=True))
+        if source.element is not target.element:
+            raise self.impossible("their elements differ")
+        if not shapes_agree(source, target):
+            raise self.impossible("their shapes differ")
 
     def meaning(self, machine: Machine) -> Meaning:
         def run(tensor: Array) -> Array:
@@ -123,13 +119,7 @@ class TensorSlice(Slice):
         return kept_axes(self.static_sizes, self.part_type.shape) or []
 
     def part_of(self, whole: Array, dynamic: Sequence[int]) -> Array:
-        """A NumPy view of the elements that this slice picks."""
-        spans: list[Span] = self.spans(dynamic, whole.shape)
-        starts: Any = (*(slice(start, None) for start, _, _ in spans), ...)
-        kept = [(spans[axis], whole.strides[axis]) for axis in self.kept_axes]
-        shape = [size for (_, size, _), _ in kept]
-        steps = [step * stride * (size > 1) for (_, size, step), stride in kept]
-        return np.lib.stride_tricks.as_strided(whole[starts], shape, steps)
+        return view_of(whole, self.spans(dynamic, whole.shape), self.kept_axes)
 
 
 class ExtractSlice(TensorSlice):

@@ -3,52 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
+from ssalab.dialects.arrays import (
+    new_tensor,
+    unwritten,
+)
 from ssalab.dialects.base import Meaning, Op, PureOp, Terminator
-from ssalab.dialects.faults import Poison
 from ssalab.dialects.kinds import INDEX, SCALAR, TENSOR
 from ssalab.dialects.lazy import Array, np
 from ssalab.dialects.machine import Machine
-from ssalab.dialects.memref.storage import verify_sizes
 from ssalab.dialects.operands import Operand, Operands, fill_in
+from ssalab.dialects.shaped import verify_sizes
 from ssalab.ir.core import Operation, Value
 from ssalab.ir.diagnostics import count
 from ssalab.ir.types import index
 from ssalab.syntax.parser import Parser
 from ssalab.syntax.printer import Printer
-
-UNWRITTEN = "an uninitialised element"
-
-
-def new_tensor(machine: Machine, shape: Sequence[int], fill: Any = None) -> Array:
-    """Run by value, every tensor that an operation makes counts as one allocation."""
-    machine.counts.allocations += 1
-    return machine.new_array(shape, fill)
-
-
-def copy_of(machine: Machine, tensor: Array) -> Array:
-    machine.counts.allocations += 1
-    return tensor.copy()
-
-
-def unwritten(op: Operation) -> Poison:
-    return Poison(
-        op,
-        UNWRITTEN,
-        f"{op.name} gives a shape, and not zeros. Give it contents first:\n"
-        f"%filled = linalg.fill ins(%start : {op.result.type.element}) "
-        f"outs(%{op.result.name or 'empty'} : {op.result.type}) -> {op.result.type}",
-    )
-
-
-def read_by(reader: Operation, element: Any) -> Any:
-    """`element`, which if it was never written remembers what read it first, for the message."""
-    if type(element) is not Poison or element.reason != UNWRITTEN:
-        return element
-    use = f"the {reader.name} on line {reader.location.line} reads {UNWRITTEN}"
-    return Poison(element.op, f"{use}, and what comes of it", element.help)
 
 
 class Sized(Op):

@@ -10,22 +10,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ssalab.dialects.arrays import new_vector
 from ssalab.dialects.base import Meaning, Op
 from ssalab.dialects.faults import Fault
 from ssalab.dialects.kinds import INDEX, MEMREF, VECTOR
 from ssalab.dialects.lazy import Array, np
 from ssalab.dialects.machine import Buffer, Machine, check_bounds
-from ssalab.dialects.memref.access import verify_subscripts
 from ssalab.dialects.operands import Operand, Operands
 from ssalab.dialects.properties import Alignment, Instance
-from ssalab.dialects.vector.common import (
-    MASK,
-    RANKED,
-    new_vector,
-    sizes_of,
-    vector_of,
-    vector_type,
-)
+from ssalab.dialects.shaped import verify_subscripts
+from ssalab.dialects.vector.common import MASK, RANKED, sizes_of, vector_of, vector_type
 from ssalab.ir.core import Effect, Value
 from ssalab.ir.diagnostics import UnsupportedError, count
 from ssalab.ir.types import MemRefType, Type, VectorType, i1
@@ -34,18 +28,13 @@ Position = tuple[int, ...]
 
 
 class Access(Op):
+    base: Operand
+    indices: Operands
+
     def operand_named(self, name: str) -> Value | None:
         """The `mask`, `value`, `padding` or `pass_thru`, for those accesses that have one."""
         operand: Value | None = getattr(self, name, None)
         return operand
-
-    @property
-    def container(self) -> Value:
-        return next(v for v in self.operands if not isinstance(v.type, VectorType))
-
-    @property
-    def starts(self) -> list[Value]:
-        return list(self.operand_groups()[self.operands.index(self.container) + 1])
 
     @property
     def vector_type(self) -> VectorType:
@@ -54,13 +43,13 @@ class Access(Op):
     @property
     def axes(self) -> list[int | None]:
         """For each dimension of the vector, the one of memory that it runs along, if any."""
-        rank = self.container.type.rank
+        rank = self.base.type.rank
         return list(range(rank - self.vector_type.rank, rank))
 
     @property
     def has_contiguous_rows(self) -> bool:
         """Whether neighbouring lanes are neighbours in memory. A tensor has no strides yet."""
-        type = self.container.type
+        type = self.base.type
         if self.axes[-1:] != [type.rank - 1]:
             return False
         return not isinstance(type, MemRefType) or type.strided.strides[-1] == 1
@@ -80,14 +69,14 @@ class Access(Op):
         return vector_of([sizes[dim] for dim in self.mask_dims] or [(1, False)], i1)
 
     def verify(self) -> None:
-        container, type = self.container, self.vector_type
-        verify_subscripts(self, container, len(self.starts))
-        if container.type.element is not type.element:
+        base, type = self.base, self.vector_type
+        verify_subscripts(self, base, len(self.indices))
+        if base.type.element is not type.element:
             raise self.error(
-                f"{container} holds {container.type.element}, but the element type of the vector "
+                f"{base} holds {base.type.element}, but the element type of the vector "
                 f"is {type.element}",
                 help="move the lanes as they are, and convert them with an arith cast",
-                at=container,
+                at=base,
             )
         self.verify_axes()
         mask = self.operand_named("mask")
@@ -99,9 +88,9 @@ class Access(Op):
             )
 
     def verify_axes(self) -> None:
-        rank = self.container.type.rank
+        rank = self.base.type.rank
         if self.vector_type.rank > rank:
-            message = f"{self.container} has {count(rank, 'dimension')}, too few for the vector"
+            message = f"{self.base} has {count(rank, 'dimension')}, too few for the vector"
             advice = "move a vector of lower rank, and use vector.shape_cast or vector.broadcast"
             if isinstance(self, Unmasked):
                 raise self.error(message, help=advice)
@@ -163,14 +152,14 @@ class Unmasked(Access):
 
     def verify(self) -> None:
         super().verify()
-        type, base = self.vector_type, self.container.type
+        type, base = self.vector_type, self.base.type
         assert isinstance(base, MemRefType)
         is_one_lane = not any(type.scalable) and set(type.shape) <= {1}
         if not is_one_lane and base.strided.strides[-1] != 1:
             raise self.error(
                 f"{self.name} needs a last stride of 1, which {base} does not promise",
                 help="vector.transfer_read and vector.transfer_write take any strides",
-                at=self.container,
+                at=self.base,
             )
 
 

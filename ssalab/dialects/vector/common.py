@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ssalab.dialects.base import Op
-from ssalab.dialects.faults import Fault
 from ssalab.dialects.kinds import Kind
 from ssalab.dialects.lazy import Array
-from ssalab.dialects.machine import Machine
-from ssalab.ir import limits
 from ssalab.ir.core import Value
 from ssalab.ir.types import ScalarType, Type, VectorType, i1
 
@@ -58,23 +54,6 @@ def vector_or_number(sizes: Sequence[Size], element: ScalarType) -> Type:
 
 def size_text(size: Size) -> str:
     return f"[{size[0]}]" if size[1] else str(size[0])
-
-
-def shape_at(type: VectorType, vscale: int) -> tuple[int, ...]:
-    """The sizes of `type` when the program runs, if a vector may be that large."""
-    shape = type.shape_at(vscale)
-    if math.prod(shape) > limits.VECTOR_LANES:
-        when = f" at vscale {vscale}" if any(type.scalable) else ""
-        raise Fault(
-            f"{type} has {math.prod(shape):,} lanes{when}, past the limit of "
-            f"{limits.VECTOR_LANES:,}",
-            help="keep large arrays in a memref, and loop over them a vector at a time",
-        )
-    return shape
-
-
-def new_vector(machine: Machine, type: VectorType, fill: Any = None) -> Array:
-    return machine.new_array(shape_at(type, machine.vscale), fill)
 
 
 def require_element(op: Op, value: Value, wanted: Type, role: str) -> None:

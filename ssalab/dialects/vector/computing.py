@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
+from ssalab.dialects.arrays import new_vector
 from ssalab.dialects.base import Meaning
 from ssalab.dialects.elementwise import Elementwise
 from ssalab.dialects.faults import Poison
@@ -23,13 +24,12 @@ from ssalab.dialects.machine import Machine
 from ssalab.dialects.math import fused_multiply_add, quietly
 from ssalab.dialects.operands import Operand, OptionalOperand
 from ssalab.dialects.properties import REQUIRED, Choice, Integers, fastmath_flags
-from ssalab.dialects.reductions import VECTOR_KINDS, Combiner, by_vector_kind
+from ssalab.dialects.reductions import VECTOR_KINDS, Combiner, as_tree, by_vector_kind
 from ssalab.dialects.vector.common import (
     LINE,
     NUMBER_OR_VECTOR,
     RANKED,
     Maskable,
-    new_vector,
     require_element,
     sizes_of,
     vector_kind,
@@ -54,13 +54,6 @@ def select_lanes(mask: Array, on: Any, off: Any) -> Array:
 
     lanes: Array = np.frompyfunc(pick, 3, 1)(mask, on, off, out=np.empty(mask.shape, object))
     return lanes
-
-
-def pairwise(combine: Callable[[Any, Any], Any], items: Sequence[Any]) -> Any:
-    """Combine neighbours until one is left. An odd one out waits for the next round."""
-    while len(items) > 1:
-        items = [reduce(combine, items[at : at + 2]) for at in range(0, len(items), 2)]
-    return items[0]
 
 
 class Fma(Elementwise):
@@ -151,7 +144,7 @@ class Reduction(Combining):
 
         def run(source: Array, *acc: Any) -> Any:
             lanes = list(self.active_lanes(source).flat)
-            return reduce(combine, [*acc, *([pairwise(combine, lanes)] if is_pairwise else lanes)])
+            return reduce(combine, [*acc, *([as_tree(lanes, combine)] if is_pairwise else lanes)])
 
         return run
 

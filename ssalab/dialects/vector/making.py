@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from ssalab.dialects.arrays import new_vector
 from ssalab.dialects.base import Meaning, PureOp
 from ssalab.dialects.kinds import INDEX, SCALAR, VECTOR
 from ssalab.dialects.lazy import Array
@@ -15,7 +16,6 @@ from ssalab.dialects.vector.common import (
     ANY_MASK,
     FIXED,
     NUMBER_OR_VECTOR,
-    new_vector,
     require_element,
     size_text,
     sizes_of,

@@ -7,6 +7,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from ssalab.dialects import faults
+from ssalab.dialects.arrays import (
+    filled,
+    new_vector,
+    shape_at,
+)
 from ssalab.dialects.base import Meaning, Op, PureOp
 from ssalab.dialects.faults import Poison
 from ssalab.dialects.kinds import VECTOR
@@ -19,9 +24,7 @@ from ssalab.dialects.vector.common import (
     LINE,
     NUMBER_OR_VECTOR,
     SCALABLE_LINE,
-    new_vector,
     require_element,
-    shape_at,
     sizes_of,
     vector_of,
     vector_or_number,
@@ -79,8 +82,7 @@ class AtPosition(Op):
         return position
 
     def poison(self, machine: Machine) -> Any:
-        poison, type = Poison(self, "the poison from position -1"), self.result.type
-        return new_vector(machine, type, poison) if isinstance(type, VectorType) else poison
+        return filled(machine, self.result.type, Poison(self, "the poison from position -1"))
 
 
 class Extract(AtPosition):

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Self
 
+from ssalab.dialects.arrays import (
+    copy_of,
+)
 from ssalab.dialects.base import Meaning
 from ssalab.dialects.kinds import INDEX, MEMREF, SCALAR, TENSOR, VECTOR, Kind
 from ssalab.dialects.lazy import Array, np
@@ -71,7 +74,7 @@ class Transfer(Access, Maskable):
         return [not promised for promised in self.in_bounds]
 
     def verify(self) -> None:
-        held, moved = self.container.type.element, self.vector_type.element
+        held, moved = self.base.type.element, self.vector_type.element
         bits = moved.width * (*self.vector_type.shape[-1:], 1)[0]
         padding = self.operand_named("padding")
         if padding:
@@ -82,11 +85,11 @@ class Transfer(Access, Maskable):
         super().verify()
 
     def verify_axes(self) -> None:
-        layout, rank, type = self.permutation_map, self.container.type.rank, self.vector_type
+        layout, rank, type = self.permutation_map, self.base.type.rank, self.vector_type
         if (layout.dims, layout.symbols, len(layout.results)) != (rank, 0, type.rank):
             raise self.error(
                 f"the permutation_map must take the {count(rank, 'dimension')} of "
-                f"{self.container} to the {type.rank} of {type}, but it is {layout}",
+                f"{self.base} to the {type.rank} of {type}, but it is {layout}",
                 note="its result i says which dimension of memory the vector's dimension i runs "
                 "along",
             )
@@ -114,7 +117,7 @@ class Transfer(Access, Maskable):
         return first, parser.type()
 
     def attributes_text(self) -> str:
-        is_default = self.permutation_map == default_map(self.container.type, self.vector_type)
+        is_default = self.permutation_map == default_map(self.base.type, self.vector_type)
         hidden = ["permutation_map"] * is_default + ["in_bounds"] * (not any(self.in_bounds))
         return self.attribute_text(*hidden)
 
@@ -202,8 +205,7 @@ class TransferWrite(Transfer):
         def run(lanes: Array, base: Any, *rest: Any) -> Any:
             mask, *_ = *rest[rank:], self.outer_mask
             if is_tensor:
-                machine.counts.allocations += 1
-                base = base.copy()
+                base = copy_of(machine, base)
             self.write(machine, base, rest[:rank], mask, lanes)
             return base
 

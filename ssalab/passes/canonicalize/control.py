@@ -17,7 +17,7 @@ def at_most_one_trip(op: Loop, rewriter: Rewriter) -> None:
         indices = range(0)
     if indices is None or indices[1:]:
         return
-    results = op.initial_values
+    results = op.inits
     if indices:
         index = rewriter.constant(indices[0], op.index.type)
         results = list(rewriter.inline(op.body, [index, *results]))

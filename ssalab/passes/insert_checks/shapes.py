@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ssalab.dialects import faults
 from ssalab.dialects.arith import constant_value
 from ssalab.dialects.llvm.types import byte_size
-from ssalab.dialects.memref.views import DimOf
+from ssalab.dialects.shaped import DimOf
 from ssalab.dialects.slices import Slice
 from ssalab.ir import limits
 from ssalab.ir.core import Value

@@ -60,8 +60,8 @@ def access(op: vector.Access, c: Checker) -> None:
 def _fits(op: vector.Access, c: Checker, counts: dict[int, Value]) -> list[Value]:
     """For each axis, whether `counts[axis]` lanes fit. Without a count, one element must."""
     fits = []
-    for axis, start in enumerate(op.starts):
-        room = c.size(op.container, axis)
+    for axis, start in enumerate(op.indices):
+        room = c.size(op.base, axis)
         if axis in counts:
             room = c.named(c.maxsi(c.addi(c.subi(room, counts[axis]), 1), 0), "room")
         fits.append(c.named(c.cmpi("ult", start, room), "in_bounds"))
@@ -69,8 +69,8 @@ def _fits(op: vector.Access, c: Checker, counts: dict[int, Value]) -> list[Value
 
 
 def _require_all(op: vector.Access, c: Checker, fits: list[Value]) -> None:
-    for axis, start in enumerate(op.starts):
-        size = c.size(op.container, axis)
+    for axis, start in enumerate(op.indices):
+        size = c.size(op.base, axis)
         first_outside = c.select(c.cmpi("ult", start, size), size, start)
         words = f"the vector is out of bounds for dimension {axis}"
         c.require(fits[axis], faults.out_of_bounds, first_outside, size, axis, words=words)
@@ -84,7 +84,7 @@ def _active_corner(op: vector.Access, c: Checker, counts: dict[int, Value]) -> N
         limits = list(zip(axes, mask.op.bounds, strict=True))
     for axis, is_padded in zip(op.axes, op.padded, strict=True):
         if is_padded and axis is not None:
-            limits.append((axis, c.subi(c.size(op.container, axis), op.starts[axis])))
+            limits.append((axis, c.subi(c.size(op.base, axis), op.indices[axis])))
     for axis, limit in limits:
         if axis is not None:
             counts[axis] = c.minsi(counts[axis], limit)
@@ -98,12 +98,12 @@ def _each_lane(op: vector.Access, c: Checker, mask: Value, position: list[Value]
         with c.for_(0, lanes(c, sizes[len(position)])) as loop, c.scope():
             _each_lane(op, c, mask, [*position, loop.index])
         return
-    indices, is_active = op.starts, c.make(vector.Extract, mask, position).result
+    indices, is_active = op.indices, c.make(vector.Extract, mask, position).result
     for dim, at in zip(op.mask_dims, position, strict=False):
         axis = op.axes[dim]
         assert axis is not None
         indices[axis] = c.addi(indices[axis], at)
         if op.padded[dim]:
-            is_active = c.andi(is_active, c.cmpi("slt", indices[axis], c.size(op.container, axis)))
+            is_active = c.andi(is_active, c.cmpi("slt", indices[axis], c.size(op.base, axis)))
     with c.if_(is_active), c.scope():
-        shapes.in_bounds(c, op.container, indices)
+        shapes.in_bounds(c, op.base, indices)

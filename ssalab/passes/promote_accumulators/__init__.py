@@ -196,4 +196,4 @@ def _skip_if_empty(loop: Loop) -> None:
             result.name = None
         b.yield_(*b.insert(loop).results)
     if loop.results:
-        guard.else_block().terminator.set_operands(loop.initial_values)
+        guard.else_block().terminator.set_operands(loop.inits)

@@ -27,7 +27,7 @@ def extent(b: IndexEmitter, container: Value, axis: int) -> Index:
 
 
 def indices_at(b: IndexEmitter, op: vector.Access, position: Position) -> list[Value]:
-    indices = op.starts
+    indices = op.indices
     for axis, at in zip(op.axes, position, strict=True):
         if axis is not None and at is not ROW:
             indices[axis] = b.value(b.plus(indices[axis], at))
@@ -47,12 +47,12 @@ def own_mask(b: PartEmitter, op: vector.Access, position: Position) -> Value | N
 def active(b: PartEmitter, op: vector.Access, position: Position, at: list[Value]) -> Condition:
     """Whether a lane is active, or the mask of a row. True if nothing can be idle."""
     inside = b.all_of(
-        b.test("ult", at[axis], extent(b, op.container, axis)) for axis in padded_axes(op, position)
+        b.test("ult", at[axis], extent(b, op.base, axis)) for axis in padded_axes(op, position)
     )
     if is_row(position) and (op.padded[-1] or inside is not True):
         row = row_type(op.vector_type)
         if op.padded[-1]:
-            count = b.minus(extent(b, op.container, len(at) - 1), at[-1])
+            count = b.minus(extent(b, op.base, len(at) - 1), at[-1])
         else:
             count = b.size(sizes_of(row)[0])
         inside = b.first_lanes(b.choose(inside, count, 0), row)
@@ -64,7 +64,7 @@ def read(b: PartEmitter, op: vector.Access, position: Position) -> Value | None:
         return read(b, op, [*position[:-1], 0])
     if is_row(position) and not op.has_contiguous_rows:
         return None
-    base, indices = op.container, indices_at(b, op, position)
+    base, indices = op.base, indices_at(b, op, position)
     is_active, row = active(b, op, position, indices), row_type(op.vector_type)
     in_memory = isinstance(base.type, MemRefType)
 
@@ -94,7 +94,7 @@ def write_parts(b: PartEmitter, op: vector.Access) -> Sequence[Value]:
     def write(at: list[Index], tensor: list[Value]) -> Sequence[Value]:
         position = [*at, ROW] if by_rows else at
         part, indices = b.part(value, position), indices_at(b, op, position)
-        is_active, base = active(b, op, position, indices), tensor[0] if tensor else op.container
+        is_active, base = active(b, op, position, indices), tensor[0] if tensor else op.base
         if not by_rows:
             name = "tensor.insert" if tensor else "memref.store"
             return b.when(
@@ -109,4 +109,4 @@ def write_parts(b: PartEmitter, op: vector.Access) -> Sequence[Value]:
             return b.make(vector.Store, part, base, indices).results
         return b.make(vector.MaskedStore, base, indices, mask, part).results
 
-    return b.over(sizes[:-1] if by_rows else sizes, [op.container] if op.results else [], write)
+    return b.over(sizes[:-1] if by_rows else sizes, [op.base] if op.results else [], write)

@@ -15,8 +15,8 @@ from itertools import product
 from typing import Self
 
 from ssalab.dialects import vector
+from ssalab.dialects.reductions import as_tree
 from ssalab.dialects.vector.common import sizes_of, vector_of
-from ssalab.dialects.vector.computing import pairwise
 from ssalab.ir.core import Value
 from ssalab.ir.types import MemRefType, Type, VectorType, i1, i8
 from ssalab.passes.index_arithmetic import Index
@@ -127,7 +127,7 @@ class Flat(Layout):
             return b.over(sizes[-1:], so_far, add_lane)
 
         if not any(type.scalable):
-            return cls(type, [pairwise(join, Rows.build(b, type, compute).values)])
+            return cls(type, [as_tree(Rows.build(b, type, compute).values, join)])
         return cls(type, b.over(sizes[:-1], [b.poison(cls.flat_type(type))], add_row))
 
     def part(self, b: IndexEmitter, position: Position) -> Value:

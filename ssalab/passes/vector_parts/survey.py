@@ -6,8 +6,8 @@ import math
 from collections import Counter
 
 from ssalab.dialects import func, vector
+from ssalab.dialects.arrays import shape_at
 from ssalab.dialects.faults import Fault
-from ssalab.dialects.vector.common import shape_at
 from ssalab.ir.core import Operation
 from ssalab.ir.diagnostics import UnsupportedError
 from ssalab.ir.types import VectorType

@@ -140,7 +140,7 @@ def _add_accumulator(plan: Plan, position: int, may_reorder: bool) -> None:
             step.attributes["fastmath"] = flag - _PROMISES
     if term is not None:
         plan.updates.update(steps)
-    init = loop.initial_values[position]
+    init = loop.inits[position]
     plan.accumulators.append(
         Accumulator(combiner, init, argument, term or yielded, is_ordered, yielded.name)
     )
