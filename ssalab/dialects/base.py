@@ -39,7 +39,7 @@ SEGMENTS = "operandSegmentSizes"  # says where each list of operands ends, if th
 class Op(Operation):
     names: ClassVar[Sequence[str]] = ()  # A class may serve a whole table of operations.
     syntax: ClassVar[str] = ""
-    example: ClassVar[str] = ""  # shown after a syntax error, if `syntax` is not given
+    example: ClassVar[str] = ""  # shown after a syntax error, in place of a sketch of `syntax`
     result_count: ClassVar[int | None] = 0  # None is any number
     result_kind: ClassVar[Kind] = ANY
     region_count: ClassVar[int | None] = 0
@@ -281,7 +281,7 @@ class Op(Operation):
 
     @classmethod
     def syntax_example(cls, name: str) -> str:
-        sketch = cls.template.example() if cls.syntax else cls.example and f" {cls.example}"
+        sketch = f" {cls.example}" if cls.example else cls.syntax and cls.template.example()
         return sketch and name + sketch.replace("\n", "\n      ")
 
     @classmethod

@@ -16,11 +16,9 @@ from ssalab.dialects.operands import Operand, Operands, OptionalOperand, fill_in
 from ssalab.dialects.properties import Flag, Property
 from ssalab.dialects.tensor.creation import Sized
 from ssalab.ir.attributes import Attribute
-from ssalab.ir.core import Effect, Operation, Value
+from ssalab.ir.core import Effect, Value
 from ssalab.ir.diagnostics import UnsupportedError
 from ssalab.ir.types import Strided, TensorType, Type
-from ssalab.syntax.parser import Parser
-from ssalab.syntax.printer import Printer
 
 
 def _verify_alike(op: Op, tensor: Type, memref: Type) -> None:
@@ -92,6 +90,7 @@ class AllocTensor(Sized):
     copy = OptionalOperand(ANY_TENSOR)
     size_hint = OptionalOperand(INDEX)
     memory_space = Property[Attribute](default=None)
+    syntax = "($sizes){ copy($copy)}{ size_hint=$size_hint} attr-dict : type($result)"
 
     def verify(self) -> None:
         if self.copy is None:
@@ -100,25 +99,6 @@ class AllocTensor(Sized):
             raise self.error(f"{self.name} takes its sizes from the copied tensor, so give it none")
         else:
             self.require_type(self.copy, self.result.type, f"its copy is {self.result.type}")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Operation:
-        """`(` sizes `)` (`copy` `(` operand `)`)? (`size_hint` `=` operand)? dict? `:` type"""
-        sizes = parser.enclosed("(", parser.operand)
-        copy = parser.enclosed("(", parser.operand) if parser.accept("copy") else []
-        hint = None
-        if parser.accept("size_hint"):
-            parser.expect("=")
-            hint = parser.operand()
-        attributes = parser.dictionary()
-        parser.expect(":")
-        return cls.parsed(parser, sizes, copy, hint, types=[parser.type()], attributes=attributes)
-
-    def text(self, out: Printer) -> str:
-        text = f"({out.values(self.sizes)})"
-        text += f" copy({out[self.copy]})" if self.copy else ""
-        text += f" size_hint={out[self.size_hint]}" if self.size_hint else ""
-        return f"{text}{self.attribute_text()} : {self.result.type}"
 
     def meaning(self, machine: Machine) -> Meaning:
         if self.copy:

@@ -91,7 +91,7 @@ class CondBr(Branch):
         condition, weights = parser.operand(), []
         if parser.accept("weights"):
             parser.expect("(")
-            weights = parser.enclosed("[", parser.integer)
+            weights = parser.enclosed("[", lambda: parser.integer(bits=32))
             parser.expect(")")
         edges = []
         for _ in range(2):

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from ssalab.dialects.base import Meaning, Op, Terminator
 from ssalab.dialects.machine import Machine, as_result
 from ssalab.dialects.operands import Operands
-from ssalab.dialects.properties import Flag, Instance, Property, Symbol
+from ssalab.dialects.properties import Flag, Instance, ListOf, Property, Symbol
 from ssalab.ir.attributes import Attribute, SymbolRef, dictionary_text
-from ssalab.ir.core import Effect, Operation, Region, Value, types_of
+from ssalab.ir.core import Effect, Operation, Region, Value, signature_of, types_of
 from ssalab.ir.diagnostics import ParseError, VerifyError, commas, count, did_you_mean
 from ssalab.ir.types import FunctionType, Type, results_text
 from ssalab.ir.verifier import Context
@@ -30,35 +30,29 @@ class Visibility(Property[str]):
     def decode(self, attribute: Attribute) -> str | None:
         return attribute if attribute in VISIBILITIES else None
 
+    def is_next(self, parser: Parser) -> bool:
+        return parser.token in VISIBILITIES
 
-class Dictionaries(Property[tuple[Dictionary, ...]]):
+
+def dictionaries() -> ListOf[Dictionary]:
     """The attributes of each argument, or of each result."""
-
-    description = "a list of dictionaries"
-
-    def __init__(self) -> None:
-        super().__init__(default=())
-
-    def decode(self, attribute: Attribute) -> tuple[Dictionary, ...] | None:
-        is_list = isinstance(attribute, tuple) and all(isinstance(d, dict) for d in attribute)
-        return attribute if is_list else None
+    return ListOf(Instance(dict, "a dictionary"), "a list of dictionaries", default=())
 
 
-class Func(Op):
-    """A function. Its arguments are the arguments of its first block."""
+class Function(Op):
+    """What func.func and llvm.func share. The arguments are those of the first block."""
 
-    names = ("func.func",)
     example = "@name(%x: f32) -> f32 { ... }"
     region_count = 1
     single_block = False
     is_isolated = True
     parents = ("builtin.module",)
     sym_name = Instance(str, "a string")
-    function_type = Instance(FunctionType, "a function type")
+    function_type: Instance[Any]  # has `inputs` and `results`
     sym_visibility = Visibility()
-    arg_attrs = Dictionaries()
-    res_attrs = Dictionaries()
-    no_inline = Flag()
+    arg_attrs = dictionaries()
+    res_attrs = dictionaries()
+    leading_word: ClassVar[str]  # the property that the custom form writes before the name
 
     @property
     def is_declaration(self) -> bool:
@@ -68,15 +62,6 @@ class Func(Op):
     def arguments(self) -> list[Value]:
         return self.body.arguments
 
-    def is_noalias(self, position: int) -> bool:
-        """Whether the caller promises that this argument overlaps no other."""
-        return bool(self.arg_attrs) and "llvm.noalias" in self.arg_attrs[position]
-
-    def is_read_only(self, position: int) -> bool:
-        """Whether this argument is a memref that stands for a tensor."""
-        attributes = self.arg_attrs[position] if self.arg_attrs else {}
-        return attributes.get("bufferization.writable") is False
-
     def misplaced(self) -> VerifyError:
         return self.error(
             "a function cannot be defined inside another operation",
@@ -85,41 +70,31 @@ class Func(Op):
 
     def verify(self) -> None:
         signature = self.function_type
-        for role, dictionaries, types in (
+        for role, attached, types in (
             ("argument", self.arg_attrs, signature.inputs),
             ("result", self.res_attrs, signature.results),
         ):
-            if dictionaries and len(dictionaries) != len(types):
+            if attached and len(attached) != len(types):
                 message = f"@{self.sym_name} has {count(len(types), role)}"
-                raise self.error(f"{message}, but attributes for {len(dictionaries)}")
-            for key in (key for entries in dictionaries for key in entries if "." not in key):
+                raise self.error(f"{message}, but attributes for {len(attached)}")
+            for key in (key for entries in attached for key in entries if "." not in key):
                 advice = f"write {'llvm' if key == 'noalias' else 'my'}.{key}"
                 raise self.error(
                     f"the {role} attribute {key} needs a dialect in front", help=advice
                 )
         if not self.is_declaration:
             self.require_arguments(self.regions[0], signature.inputs)
-        elif self.sym_visibility in ("", "public"):
-            advice = f"write func.func private @{self.sym_name}, or give it a body"
-            raise self.error(f"@{self.sym_name} has no body, so it must be private", help=advice)
 
-    def verify_exit(self, terminator: Operation) -> None:
-        assert isinstance(terminator, Op)
-        returned = types_of(terminator.operands)
-        advice = f"to return this, put -> {results_text(returned)} after the function's arguments"
-        terminator.require_match(
-            terminator.operands,
-            self.function_type.results,
-            f"@{self.sym_name} is declared to return",
-            advice if returned else "write return %value : TYPE",
-        )
+    @classmethod
+    def type_from(cls, parser: Parser, inputs: tuple[Type, ...], results: tuple[Type, ...]) -> Type:
+        return FunctionType(inputs, results)
 
     @classmethod
     def parse(cls, parser: Parser) -> Operation:
-        """visibility? symbol `(` argument, ... `)` (`->` results)? (`attributes` dict)? region?"""
+        """word? symbol `(` argument, ... `)` (`->` results)? (`attributes` dict)? region?"""
         written: Dictionary = {}
-        if parser.token in VISIBILITIES:
-            written["sym_visibility"] = parser.advance()
+        if (leading := cls.properties[cls.leading_word]).is_next(parser):
+            written[leading.key] = leading.encode(parser.advance())
         written["sym_name"] = parser.symbol()
         where = parser.here
         declared = parser.enclosed("(", lambda: _read_argument(parser))
@@ -134,12 +109,12 @@ class Func(Op):
             else:
                 results = [(parser.type(), {})]
         inputs, outputs = (tuple(type for type, _ in items) for items in (arguments, results))
-        written["function_type"] = FunctionType(inputs, outputs)
+        written["function_type"] = cls.type_from(parser, inputs, outputs)
         for key, items in (("arg_attrs", arguments), ("res_attrs", results)):
             if any(attributes for _, attributes in items):
                 written[key] = tuple(attributes for _, attributes in items)
         attributes = parser.keyword_dictionary()
-        for key in {"sym_visibility", *written} & set(attributes):
+        for key in {leading.key, *written} & set(attributes):
             message = f"{key} is part of the function's signature, and cannot be an attribute too"
             raise ParseError(message, parser.op_location)
         body = Region()
@@ -148,20 +123,20 @@ class Func(Op):
         return cls.parsed(parser, regions=[body], attributes=attributes | written)
 
     def text(self, out: Printer) -> str:
-        def decorated(items: Sequence[object], dictionaries: Sequence[Dictionary]) -> str:
-            pairs = zip(items, dictionaries or [{}] * len(items), strict=True)
+        def decorated(items: Sequence[object], attached: Sequence[Dictionary]) -> str:
+            pairs = zip(items, attached or [{}] * len(items), strict=True)
             return commas(f"{item} {dictionary_text(d)}" if d else item for item, d in pairs)
 
         inputs: Sequence[object] = self.function_type.inputs
         if not self.is_declaration:
             inputs = [out.arguments([argument]) for argument in self.arguments]
-        text = f" {self.sym_visibility}" if self.sym_visibility else ""
+        text = f" {word}" if (word := self.attributes.get(self.leading_word)) else ""
         text += f" {SymbolRef(self.sym_name)}({decorated(inputs, self.arg_attrs)})"
         results = self.function_type.results
         text += (
             f" -> ({decorated(results, self.res_attrs)})" if self.res_attrs else out.arrow(results)
         )
-        shown = ("sym_name", "function_type", "sym_visibility", "arg_attrs", "res_attrs")
+        shown = ("sym_name", "function_type", self.leading_word, "arg_attrs", "res_attrs")
         text += self.attribute_text(*shown, keyword="attributes")
         return text if self.is_declaration else f"{text} {out.region(self.regions[0])}"
 
@@ -174,6 +149,38 @@ def _read_argument(parser: Parser) -> tuple[Argument | None, tuple[Type, Diction
     type, attributes = parser.type(), parser.dictionary()
     parser.skip_location()
     return name and name.typed(type), (type, attributes)
+
+
+class Func(Function):
+    names = ("func.func",)
+    function_type = Instance(FunctionType, "a function type")
+    no_inline = Flag()
+    leading_word = "sym_visibility"
+
+    def is_noalias(self, position: int) -> bool:
+        """Whether the caller promises that this argument overlaps no other."""
+        return bool(self.arg_attrs) and "llvm.noalias" in self.arg_attrs[position]
+
+    def is_read_only(self, position: int) -> bool:
+        """Whether this argument is a memref that stands for a tensor."""
+        attributes = self.arg_attrs[position] if self.arg_attrs else {}
+        return attributes.get("bufferization.writable") is False
+
+    def verify(self) -> None:
+        super().verify()
+        if self.is_declaration and self.sym_visibility in ("", "public"):
+            advice = f"write func.func private @{self.sym_name}, or give it a body"
+            raise self.error(f"@{self.sym_name} has no body, so it must be private", help=advice)
+
+    def verify_exit(self, terminator: Op) -> None:
+        returned = types_of(terminator.operands)
+        advice = f"to return this, put -> {results_text(returned)} after the function's arguments"
+        terminator.require_match(
+            terminator.operands,
+            self.function_type.results,
+            f"@{self.sym_name} is declared to return",
+            advice if returned else "write return %value : TYPE",
+        )
 
 
 class Return(Terminator):
@@ -200,9 +207,10 @@ class Call(Op):
     result_count = None
     arguments = Operands()
     callee = Symbol()
-    arg_attrs = Dictionaries()
-    res_attrs = Dictionaries()
+    arg_attrs = dictionaries()
+    res_attrs = dictionaries()
     no_inline = Flag()
+    syntax = "$callee($arguments) attr-dict : signature"
 
     def verify_in_context(self, context: Context) -> None:
         function = context.symbols.get(self.callee)
@@ -225,30 +233,11 @@ class Call(Op):
 
     @property
     def signature(self) -> FunctionType:
-        return FunctionType(tuple(types_of(self.operands)), tuple(types_of(self.results)))
+        return signature_of(self)
 
     def effects(self) -> list[tuple[Effect, Value | None]]:
         return [(effect, None) for effect in Effect]
 
-    @classmethod
-    def parse(cls, parser: Parser) -> Operation:
-        """symbol `(` operands `)` dictionary? `:` function-type"""
-        callee, arguments = parser.symbol(), parser.enclosed("(", parser.operand)
-        attributes = parser.dictionary()
-        parser.expect(":")
-        signature = parser.function_type()
-        parser.state_types(arguments, signature.inputs)
-        types = signature.results
-        return cls.parsed(parser, arguments, callee=callee, types=types, attributes=attributes)
-
-    def text(self, out: Printer) -> str:
-        call = f"{SymbolRef(self.callee)}({out.values(self.arguments)})"
-        return f" {call}{self.attribute_text('callee')} : {self.signature}"
-
     def meaning(self, machine: Machine) -> Meaning:
         callee = self.callee
-
-        def run(*arguments: Any) -> Any:
-            return as_result(machine.call(callee, arguments))
-
-        return run
+        return lambda *arguments: as_result(machine.call(callee, arguments))

@@ -88,6 +88,23 @@ class Instance(Property[T]):
         return attribute if isinstance(attribute, self.kind) else None
 
 
+class ListOf(Property[tuple[T, ...]]):
+    """[a, b], where `item` says what each must be."""
+
+    def __init__(self, item: Property[T], description: str, key: str = "", default: Any = REQUIRED):
+        super().__init__(key, default)
+        self.item, self.description = item, description
+
+    def decode(self, attribute: Attribute) -> tuple[T, ...] | None:
+        if not isinstance(attribute, tuple):
+            return None
+        items = tuple(item for item in map(self.item.decode, attribute) if item is not None)
+        return items if len(items) == len(attribute) else None
+
+    def encode(self, value: tuple[T, ...]) -> Attribute:
+        return tuple(map(self.item.encode, value))
+
+
 class Symbol(Property[str]):
     """@name"""
 
@@ -98,6 +115,9 @@ class Symbol(Property[str]):
 
     def encode(self, value: str) -> Attribute:
         return SymbolRef(value)
+
+    def read(self, parser: Parser) -> str:
+        return parser.symbol_reference().name
 
 
 class Flag(Property[bool]):
@@ -179,7 +199,7 @@ class Integers(Property[tuple[int, ...]]):
         return parser.token == "["
 
     def read(self, parser: Parser) -> tuple[int, ...]:
-        return tuple(parser.enclosed("[", parser.integer))
+        return tuple(parser.enclosed("[", lambda: parser.integer(self.type.width)))
 
     def show(self, value: tuple[int, ...]) -> str:
         return f"[{commas(value)}]"

@@ -9,7 +9,7 @@ from typing import Any
 from ssalab.dialects.arrays import new_tensor
 from ssalab.dialects.base import Meaning, Op, PureOp, Terminator
 from ssalab.dialects.faults import Poison
-from ssalab.dialects.kinds import INDEX, Kind
+from ssalab.dialects.kinds import ANY_SHAPED, INDEX, Kind
 from ssalab.dialects.lazy import Array
 from ssalab.dialects.machine import Machine, as_result
 from ssalab.dialects.operands import Operand, Operands
@@ -17,12 +17,11 @@ from ssalab.dialects.shaped import check_cast_shape
 from ssalab.ir.affine import wrap_index
 from ssalab.ir.core import Operation, types_of
 from ssalab.ir.diagnostics import count
-from ssalab.ir.types import MemRefType, TensorType, Type, index
+from ssalab.ir.types import TensorType, Type, index
 from ssalab.syntax.parser import Parser
 from ssalab.syntax.printer import Printer
 from ssalab.syntax.type_parser import DIALECT_TYPES
 
-SHAPED = Kind("a tensor or a memref", lambda type: isinstance(type, TensorType | MemRefType))
 EXTENTS = Kind(
     "a list of sizes, such as tensor<?xindex>",
     lambda type: isinstance(type, TensorType) and type.rank == 1 and type.element is index,
@@ -45,7 +44,7 @@ class ShapeOf(Op):
     names = ("shape.shape_of",)
     result_count = 1
     result_kind = EXTENTS
-    source = Operand(SHAPED)
+    source = Operand(ANY_SHAPED)
     syntax = "$source attr-dict : type($source) -> type($result)"
 
     def verify(self) -> None:
@@ -107,8 +106,7 @@ class Reduce(Op):
     def verify(self) -> None:
         self.require_arguments(self.regions[0], [index, index, *types_of(self.inits)])
 
-    def verify_exit(self, terminator: Operation) -> None:
-        assert isinstance(terminator, Op)
+    def verify_exit(self, terminator: Op) -> None:
         terminator.require_match(
             terminator.operands, types_of(self.results), "shape.reduce carries"
         )

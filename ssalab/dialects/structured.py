@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from ssalab.dialects.base import Op
 from ssalab.dialects.machine import Machine, as_result
 from ssalab.dialects.operands import Operands
-from ssalab.ir.core import Block, Operation, Region, Value, types_of
+from ssalab.ir.core import Block, Region, Value, types_of
 from ssalab.ir.diagnostics import ParseError, commas, count
 from ssalab.ir.mistakes import name_of
 from ssalab.ir.types import Type
@@ -70,8 +70,7 @@ class Loop(Structured):
             self.require_type(init, result.type, f"the loop carries it as {result.type}")
         self.require_arguments(self.regions[0], [index_type, *types_of(inits)])
 
-    def verify_exit(self, terminator: Operation) -> None:
-        assert isinstance(terminator, Op)
+    def verify_exit(self, terminator: Op) -> None:
         types = types_of(self.results)
         if not types:
             advice = "to carry a value, add iter_args(%acc = %init) -> (TYPE) to the loop"
@@ -171,8 +170,7 @@ class Conditional(Structured):
                 help=f"add {otherwise}",
             )
 
-    def verify_exit(self, terminator: Operation) -> None:
-        assert isinstance(terminator, Op)
+    def verify_exit(self, terminator: Op) -> None:
         types = types_of(self.results)
         advice = f"end both regions with {self.yield_name} %value : {commas(types)}"
         if not types:

@@ -4,6 +4,7 @@
 
     $name          a named operand, list of operands or property
     type($name)    the types of those operands, or with `$result`, of the result
+    signature      (the types of all the operands) -> the types of the results
     attr-dict      {...}, with every attribute that is not written elsewhere
     { ... }        an optional part, which is there if its first $name has a value
 
@@ -13,13 +14,13 @@ Anything else is itself. Spaces count only in printing.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ssalab.dialects.operands import MixedOperands, Operand, OperandGroup, OptionalOperand
 from ssalab.dialects.properties import Property
-from ssalab.ir.core import Value, types_of
+from ssalab.ir.core import Value, signature_of, types_of
 from ssalab.ir.diagnostics import commas
 from ssalab.ir.types import Type
 from ssalab.syntax.parser import Parser
@@ -46,7 +47,7 @@ class _Read:
     groups: dict[OperandGroup[Any], list[Any]] = field(default_factory=dict)
     properties: dict[str, Any] = field(default_factory=dict)
     attributes: dict[str, Any] = field(default_factory=dict)
-    types: list[Type] | None = None
+    types: Sequence[Type] | None = None
 
 
 class Template:
@@ -89,6 +90,9 @@ class Template:
             if isinstance(piece, str):
                 if piece == "attr-dict":
                     read.attributes = parser.dictionary()
+                elif piece == "signature":
+                    operands = [value for values in read.groups.values() for value in values]
+                    read.types = parser.signature(operands)
                 else:
                     parser.expect(piece)
             elif isinstance(piece, OperandGroup):
@@ -108,7 +112,10 @@ class Template:
         text = ""
         for piece in pieces or self.pieces:
             if isinstance(piece, str):
-                text += op.attribute_text(*self.shown) if piece == "attr-dict" else piece
+                if piece == "attr-dict":
+                    text += op.attribute_text(*self.shown)
+                else:
+                    text += str(signature_of(op)) if piece == "signature" else piece
             elif isinstance(piece, MixedOperands):
                 items = getattr(op, piece.name)
                 text += commas(out[item] if isinstance(item, Value) else item for item in items)
@@ -143,11 +150,13 @@ class Template:
 def _read_operands(group: OperandGroup[Any], parser: Parser) -> list[Any]:
     if isinstance(group, Operand | OptionalOperand):
         return [parser.operand()]
-    if not isinstance(group, MixedOperands):
-        return parser.operands()
-    if parser.token == "]":
+    if parser.token in (")", "]"):
         return []
-    return parser.separated(lambda: parser.operand() if parser.at_value else parser.integer())
+    if isinstance(group, MixedOperands):
+        return parser.separated(parser.operand_or_integer)
+    # Between brackets, whatever stands there was meant as an operand.
+    is_enclosed = parser.text[parser.previous_end - 1] in "(["
+    return parser.separated(parser.operand) if is_enclosed else parser.operands()
 
 
 def _is_next(optional: list[Piece], parser: Parser) -> bool:

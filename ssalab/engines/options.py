@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from numbers import Integral
 
+from ssalab.ir import limits
 from ssalab.ir.diagnostics import ArgumentError
 
 # The least and the most that each may be.
 BOUNDS: dict[str, tuple[int, float]] = {
     "opt_level": (0, 3),
     "threads": (1, 256),
-    "vscale": (1, 256),
+    "vscale": (1, limits.VSCALE),
     "max_operations": (0, math.inf),
     "max_elements": (0, math.inf),
     "max_instructions": (1, math.inf),

@@ -16,7 +16,7 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from ssalab.ir.diagnostics import NOWHERE, Location, VerifyError
-from ssalab.ir.types import Type
+from ssalab.ir.types import FunctionType, Type
 
 if TYPE_CHECKING:
     from ssalab.ir.verifier import Context
@@ -252,7 +252,7 @@ class Operation:
     def verify_in_context(self, context: Context) -> None:
         """Check rules that look further away, such as at the function that a call names."""
 
-    def verify_exit(self, terminator: Operation) -> None:
+    def verify_exit(self, terminator: Any) -> None:
         """Check what `terminator`, which ends one of this operation's blocks, hands back."""
 
     def advice_to_carry_out(self, value: Value) -> str:
@@ -356,6 +356,10 @@ class Region:
 
 def types_of(values: Iterable[Value]) -> list[Type]:
     return [value.type for value in values]
+
+
+def signature_of(op: Operation) -> FunctionType:
+    return FunctionType(tuple(types_of(op.operands)), tuple(types_of(op.results)))
 
 
 # Every operation that ssalab knows, by name. The dialects fill it in.

@@ -67,7 +67,7 @@ class AttributeParser(TypeParser):
                 case token if token in _OTHER_MLIR_ATTRIBUTES:
                     raise self.unsupported(f"the attribute {token}")
                 case token if token[:1] == "@":
-                    return self._symbol_reference()
+                    return self.symbol_reference()
                 case token if token[:1] == "#" and token != "#":
                     return self._alias_or_dialect_attribute()
                 case token if token.lower() in ("inf", "nan"):
@@ -101,7 +101,8 @@ class AttributeParser(TypeParser):
             raise self.expected("'{'")
         return self.dictionary()
 
-    def _symbol_reference(self) -> SymbolRef:
+    def symbol_reference(self) -> SymbolRef:
+        """`@`name"""
         reference = SymbolRef(self.symbol())
         if self.text.startswith("::", self.start):
             raise self.unsupported("a reference into a nested module")

@@ -90,12 +90,12 @@ class Lexer:
     def at_value(self) -> bool:
         return self.token[:1] == "%" and len(self.token) > 1
 
-    def integer(self) -> int:
-        """An integer that fits in 64 bits, signed."""
+    def integer(self, bits: int = 64) -> int:
+        """`-`? digits, which must fit in a signed integer of `bits`."""
         where, sign = self.here, -1 if self.accept("-") else 1
         value = sign * self.digits()
-        if not -(2**63) <= value < 2**63:
-            raise ParseError(f"{value} does not fit in 64 bits", where)
+        if not -(2 ** (bits - 1)) <= value < 2 ** (bits - 1):
+            raise ParseError(f"{value} does not fit in {bits} bits", where)
         return value
 
     def digits(self) -> int:

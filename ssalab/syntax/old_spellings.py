@@ -100,7 +100,7 @@ def _made(parser: Parser, *groups: Any, **options: Any) -> Operation:
 
 def _init_tensor(parser: Parser) -> Operation:
     """`[` (operand | integer), ... `]` `:` type"""
-    sizes = parser.enclosed("[", lambda: parser.operand() if parser.at_value else parser.integer())
+    sizes = parser.enclosed("[", parser.operand_or_integer)
     parser.expect(":")
     type = parser.type()
     if tuple(size if isinstance(size, int) else None for size in sizes) != type.shape:

@@ -200,11 +200,9 @@ class Parser(AttributeParser):
         regions = self.enclosed("(", self.region) if self.token == "(" else []
         others = old_spellings.generic_attributes(self, self.dictionary())
         self.expect(":")
-        signature = self.function_type()
-        self.state_types(operands, signature.inputs)
-        kind = OPERATIONS[name]
+        kind, types = OPERATIONS[name], self.signature(operands)
         attributes = cast(Readable, kind).decode_attributes(others | properties, name, where)
-        return kind(name, operands, signature.results, attributes, regions, successors, where)
+        return kind(name, operands, types, attributes, regions, successors, where)
 
     def operand(self) -> Value:
         """`%`name (`#` integer)?"""
@@ -225,6 +223,9 @@ class Parser(AttributeParser):
             advice = "MLIR prints this for a value that is used outside its region or function.\n"
             advice += "Yield the value from its region, and use the result of the loop or the if"
         return self.expected("a value, such as %x", advice)
+
+    def operand_or_integer(self, bits: int = 64) -> Value | int:
+        return self.operand() if self.at_value else self.integer(bits)
 
     def operands(self) -> list[Value]:
         """(operand, ...)?"""
@@ -253,6 +254,12 @@ class Parser(AttributeParser):
                     note=f"it is defined on line {value.location.line}",
                     help=mistakes.conversion_advice(value, stated),
                 )
+
+    def signature(self, operands: Sequence[Value]) -> Sequence[Type]:
+        """function-type, which states the types of `operands`. Returns those of the results."""
+        type = self.function_type()
+        self.state_types(operands, type.inputs)
+        return type.results
 
     def argument(self) -> Argument:
         """`%`name location?"""

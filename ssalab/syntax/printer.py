@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol, cast
 
 from ssalab.ir.attributes import Attribute, dictionary_text
-from ssalab.ir.core import Block, Operation, Region, Value, types_of
+from ssalab.ir.core import Block, Operation, Region, Value, signature_of, types_of
 from ssalab.ir.diagnostics import commas
-from ssalab.ir.types import FunctionType, Type, results_text
+from ssalab.ir.types import Type, results_text
 from ssalab.syntax.names import Names
 
 
@@ -71,8 +71,7 @@ class Printer:
             text += f" ({commas(self.region(region, arguments=True) for region in op.regions)})"
         if others:
             text += f" {dictionary_text(others)}"
-        signature = FunctionType(tuple(types_of(op.operands)), tuple(types_of(op.results)))
-        return f"{text} : {signature}"
+        return f"{text} : {signature_of(op)}"
 
     def label(self, block: Block) -> str:
         arguments = f"({self.arguments(block.arguments)})" if block.arguments else ""

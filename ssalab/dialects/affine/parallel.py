@@ -15,7 +15,7 @@ from ssalab.dialects.faults import Poison
 from ssalab.dialects.kinds import INDEX
 from ssalab.dialects.machine import Machine, as_result
 from ssalab.dialects.operands import Operands
-from ssalab.dialects.properties import Property
+from ssalab.dialects.properties import Choice, Integer, ListOf, Property
 from ssalab.dialects.reductions import ATOMIC_KINDS, BY_ATOMIC, atomic_function, verify_atomic_kind
 from ssalab.dialects.scf.parallel import position_table, verify_rank, with_types
 from ssalab.ir.affine import AffineExpr, AffineMap
@@ -23,42 +23,12 @@ from ssalab.ir.attributes import Attribute, Dense, Number
 from ssalab.ir.core import Operation, Value, types_of
 from ssalab.ir.diagnostics import ParseError, commas, count, did_you_mean
 from ssalab.ir.limits import RESULTS
-from ssalab.ir.types import IntegerType, TensorType, i32, i64, index
+from ssalab.ir.types import IntegerType, TensorType, i32, index
 from ssalab.ir.verifier import Context
 from ssalab.syntax.parser import Parser
 from ssalab.syntax.printer import Printer
 
 T = TypeVar("T")
-
-
-def _integers(attribute: Attribute) -> tuple[int, ...] | None:
-    is_list = isinstance(attribute, tuple) and all(
-        isinstance(item, Number) and isinstance(item.type, IntegerType) for item in attribute
-    )
-    return tuple(item.value for item in attribute) if is_list else None
-
-
-class Steps(Property[tuple[int, ...]]):
-    description = "a list of integers"
-
-    def decode(self, attribute: Attribute) -> tuple[int, ...] | None:
-        return _integers(attribute)
-
-    def encode(self, value: tuple[int, ...]) -> Attribute:
-        return tuple(Number.of(step, i64) for step in value)
-
-
-class Kinds(Property[tuple[str, ...]]):
-    description = f"a list of kinds, numbered from 0 to {len(ATOMIC_KINDS) - 1}"
-
-    def decode(self, attribute: Attribute) -> tuple[str, ...] | None:
-        numbers = _integers(attribute)
-        if numbers is None or not all(0 <= number < len(ATOMIC_KINDS) for number in numbers):
-            return None
-        return tuple(ATOMIC_KINDS[number] for number in numbers)
-
-    def encode(self, value: tuple[str, ...]) -> Attribute:
-        return tuple(Number.of(ATOMIC_KINDS.index(kind), i64) for kind in value)
 
 
 class Groups(Property[tuple[int, ...]]):
@@ -69,8 +39,8 @@ class Groups(Property[tuple[int, ...]]):
     def decode(self, attribute: Attribute) -> tuple[int, ...] | None:
         if not isinstance(attribute, Dense) or attribute.type.rank != 1:
             return None
-        sizes, length = _integers(attribute.elements), attribute.type.static_shape[0]
-        if sizes is None or length > RESULTS:
+        sizes, length = tuple(n.bits for n in attribute.elements), attribute.type.static_shape[0]
+        if not isinstance(attribute.type.element, IntegerType) or length > RESULTS:
             return None
         return sizes * length if attribute.is_splat else sizes
 
@@ -97,8 +67,12 @@ class Parallel(Op):
     upper_map = maps.map_property("upperBoundsMap")
     lower_groups = Groups("lowerBoundsGroups")
     upper_groups = Groups("upperBoundsGroups")
-    steps = Steps()
-    kinds = Kinds("reductions")
+    steps = ListOf(Integer(), "a list of integers")
+    kinds = ListOf(
+        Choice(ATOMIC_KINDS),
+        f"a list of kinds, numbered from 0 to {len(ATOMIC_KINDS) - 1}",
+        "reductions",
+    )
 
     def group_sizes(self) -> Sequence[int]:
         return [self.lower_map.inputs, self.upper_map.inputs]
@@ -158,7 +132,7 @@ class Parallel(Op):
                 message = f"{value} has the type {value.type}, but its result is {result.type}"
                 raise ending.error(message, table, at=value)
 
-    def verify_exit(self, terminator: Operation) -> None:
+    def verify_exit(self, terminator: Op) -> None:
         if terminator.name != "affine.yield":
             raise terminator.error("the body of affine.parallel ends with affine.yield")
 

@@ -25,12 +25,9 @@ class Literal(Property[Number | Dense]):
 
 class Constant(PureOp):
     names = ("arith.constant",)
+    example = "1.0 : f32"
     value = Literal()
     syntax = "attr-dict $value"
-
-    @classmethod
-    def syntax_example(cls, name: str) -> str:
-        return "arith.constant 1.0 : f32"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.value.type]

@@ -123,8 +123,7 @@ class AllReduce(Collective):
             if not any(isinstance(block.terminator, Yield) for block in region.blocks):
                 raise self.error("the region of gpu.all_reduce needs a gpu.yield")
 
-    def verify_exit(self, terminator: Operation) -> None:
-        assert isinstance(terminator, Op)
+    def verify_exit(self, terminator: Op) -> None:
         terminator.require_match(terminator.operands, [self.value.type], "gpu.all_reduce combines")
 
     @classmethod
@@ -134,14 +133,12 @@ class AllReduce(Collective):
         value, uniform = parser.operand(), parser.accept("uniform")
         regions, attributes = [parser.region()], parser.dictionary()
         parser.expect(":")
-        signature = parser.function_type()
-        parser.state_types([value], signature.inputs)
         return cls.parsed(
             parser,
             value,
             kind=kind,
             uniform=uniform,
-            types=signature.results,
+            types=parser.signature([value]),
             regions=regions,
             attributes=attributes,
         )

@@ -81,7 +81,7 @@ class Launch(Op):
                     advice = f"write memref<32xf32, {wanted}>"
                     raise self.error(f"{type} cannot be {space} memory", help=advice, at=value)
 
-    def verify_exit(self, terminator: Operation) -> None:
+    def verify_exit(self, terminator: Op) -> None:
         if not isinstance(terminator, Terminator):
             raise terminator.error("the body of gpu.launch ends with gpu.terminator")
 

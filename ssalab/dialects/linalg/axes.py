@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 from ssalab.dialects.base import Op
 from ssalab.dialects.elementwise import Elementwise
+from ssalab.dialects.kinds import SHAPED
 from ssalab.dialects.linalg.named import Named
 from ssalab.dialects.linalg.structured import (
-    RANKED,
     LinalgOp,
     Yield,
     element_of,
@@ -31,7 +31,7 @@ class WithAxes(LinalgOp):
     """The result types are not written: they are those of the tensors in outs."""
 
     axes_key: ClassVar[str] = ""  # the name of the list that follows outs
-    inputs = Operands(RANKED)
+    inputs = Operands(SHAPED)
 
     def group_sizes(self) -> Sequence[int]:
         return [max(len(self.operands) - 1, 0), 1]

@@ -5,41 +5,27 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from ssalab.dialects.affine.maps import map_property
 from ssalab.dialects.linalg.structured import LinalgOp
-from ssalab.dialects.properties import REQUIRED, Instance, Property
+from ssalab.dialects.properties import REQUIRED, Choice, Instance, ListOf
 from ssalab.ir.affine import AffineMap
-from ssalab.ir.attributes import Attribute, DialectAttribute, attribute_text
+from ssalab.ir.attributes import Attribute, attribute_text
 from ssalab.ir.core import Operation, types_of
 from ssalab.syntax.parser import Parser
 from ssalab.syntax.printer import Printer
 
-ITERATORS = {
-    word: DialectAttribute("linalg.iterator_type", word) for word in ("parallel", "reduction")
-}
+
+def maps_property(default: Any = REQUIRED) -> ListOf[AffineMap]:
+    return ListOf(map_property(), "a list of affine maps", default=default)
 
 
-class Maps(Property[tuple[AffineMap, ...]]):
-    description = "a list of affine maps"
+class IteratorType(Choice):
+    def __init__(self) -> None:
+        super().__init__(("parallel", "reduction"), "#linalg.iterator_type<{}>")
 
-    def __init__(self, default: Any = REQUIRED) -> None:
-        super().__init__(default=default)
-
-    def decode(self, attribute: Attribute) -> tuple[AffineMap, ...] | None:
-        is_list = isinstance(attribute, tuple) and all(isinstance(m, AffineMap) for m in attribute)
-        return attribute if is_list else None
-
-
-class Iterators(Property[tuple[str, ...]]):
-    description = 'a list of "parallel" and "reduction"'
-
-    def decode(self, attribute: Attribute) -> tuple[str, ...] | None:
-        if not isinstance(attribute, tuple):
-            return None
-        words = [w for item in attribute for w, full in ITERATORS.items() if item in (w, full)]
-        return tuple(words) if len(words) == len(attribute) else None
-
-    def encode(self, value: tuple[str, ...]) -> Attribute:
-        return tuple(ITERATORS[word] for word in value)
+    def decode(self, attribute: Attribute) -> str | None:
+        """The custom form writes the word as a string."""
+        return attribute if attribute in self.words else super().decode(attribute)
 
 
 class Generic(LinalgOp):
@@ -49,8 +35,8 @@ class Generic(LinalgOp):
         "    ins(%x : TYPE) outs(%init : TYPE) {\n"
         "^bb0(%element: f32, %old: f32):\n  linalg.yield %new : f32\n} -> TYPE"
     )
-    indexing_maps = Maps()
-    iterator_types = Iterators()
+    indexing_maps = maps_property()
+    iterator_types = ListOf(IteratorType(), 'a list of "parallel" and "reduction"')
     doc = Instance(str, "a string", default="")
     library_call = Instance(str, "a string", default="")
 

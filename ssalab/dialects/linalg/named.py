@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 from ssalab.dialects.arith.casts import RULES
+from ssalab.dialects.base import Op
 from ssalab.dialects.emitter import Emitter
-from ssalab.dialects.linalg.generic import Maps
+from ssalab.dialects.linalg.generic import maps_property
 from ssalab.dialects.linalg.structured import LinalgOp, Yield, element_of, is_shaped, projection
 from ssalab.dialects.properties import Choice
 from ssalab.ir.affine import AffineMap, Dim
@@ -206,7 +207,7 @@ class Contraction(Named):
         product = self.arithmetic(b, "mul", *(self.converted(b, x, total.type) for x in factors))
         return self.arithmetic(b, "add", total, product)
 
-    def verify_exit(self, terminator: Operation) -> None:
+    def verify_exit(self, terminator: Op) -> None:
         """The generic form spells the body out, and could put anything in it."""
         super().verify_exit(terminator)
         *factors, total = self.body.arguments
@@ -235,7 +236,7 @@ class Matmul(Contraction):
     """Other `indexing_maps` can transpose or broadcast an input."""
 
     names = ("linalg.matmul",)
-    indexing_maps = Maps(MATMUL_MAPS)
+    indexing_maps = maps_property(MATMUL_MAPS)
     cast = cast_property()
 
     @property

@@ -19,21 +19,17 @@ from ssalab.dialects import faults
 from ssalab.dialects.affine.maps import evaluator, may_divide_badly
 from ssalab.dialects.arrays import copy_of, read_by
 from ssalab.dialects.base import Meaning, Op, Terminator
-from ssalab.dialects.kinds import INDEX, Kind
+from ssalab.dialects.kinds import INDEX, SHAPED, Kind
 from ssalab.dialects.machine import Machine, as_result, check_bounds
 from ssalab.dialects.operands import Operands
 from ssalab.dialects.properties import Integer
 from ssalab.ir.affine import AffineMap, Dim
-from ssalab.ir.core import Effect, Operation, Value
+from ssalab.ir.core import Effect, Value
 from ssalab.ir.diagnostics import VerifyError, commas, count
 from ssalab.ir.types import MemRefType, Shape, TensorType, Type, index, size_text
 from ssalab.syntax.parser import Parser
 from ssalab.syntax.printer import Printer
 
-RANKED = Kind(
-    "a tensor or a memref of known rank",
-    lambda type: isinstance(type, TensorType | MemRefType) and type.ranked,
-)
 INPUT = Kind("a number, or a tensor or a memref of known rank", lambda type: type.ranked)
 
 Place = tuple[int, int]  # the position of an operand, and one of its axes
@@ -76,7 +72,7 @@ class LinalgOp(Op):
     result_count = None
     region_count = 1
     inputs = Operands(INPUT)
-    outputs = Operands(RANKED)
+    outputs = Operands(SHAPED)
 
     @property
     def maps(self) -> Sequence[AffineMap]:
@@ -186,8 +182,7 @@ class LinalgOp(Op):
                         note = f"the trip ({commas(corner)}) reaches it, through {indexing}"
                         raise self.error(f"in {value}, a {value.type}, {problem}", note, at=value)
 
-    def verify_exit(self, terminator: Operation) -> None:
-        assert isinstance(terminator, Op)
+    def verify_exit(self, terminator: Op) -> None:
         elements = [value.type.element for value in self.outputs]
         advice = "yield the new element of each of the outs"
         terminator.require_match(terminator.operands, elements, "the outs hold", advice)

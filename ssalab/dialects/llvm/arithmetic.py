@@ -11,10 +11,8 @@ from ssalab.dialects.llvm.types import PointerType, ir_type
 from ssalab.dialects.operands import Operand
 from ssalab.dialects.properties import Choice, Flag, FlagSet
 from ssalab.ir.attributes import Attribute, Number, string_text
-from ssalab.ir.core import Operation
 from ssalab.ir.types import FloatType, IntegerType, Type, i1, i32
 from ssalab.syntax.parser import Parser
-from ssalab.syntax.printer import Printer
 
 
 def _names(words: str) -> tuple[str, ...]:
@@ -119,22 +117,6 @@ class Comparison(Arithmetic):
     def infer_types(self) -> Sequence[Type]:
         return [self.operands[0].type.with_element(i1)]
 
-    @classmethod
-    def parse(cls, parser: Parser) -> Operation:
-        """predicate operand `,` operand dictionary? `:` type"""
-        predicate, operands = cls.properties["predicate"].read(parser), [parser.operand()]
-        parser.expect(",")
-        operands.append(parser.operand())
-        attributes = parser.dictionary()
-        parser.expect(":")
-        parser.state_types(operands, [parser.type()] * 2)
-        return cls.parsed(parser, *operands, predicate=predicate, attributes=attributes)
-
-    def text(self, out: Printer) -> str:
-        predicate = self.properties["predicate"].show(self.predicate)
-        operands = f"{out.values(self.operands)}{self.attribute_text('predicate')}"
-        return f" {predicate} {operands} : {self.operands[0].type}"
-
     def instruction(self, ir: Writer) -> str:
         lhs, rhs = self.operands
         flags = flags_text(getattr(self, "fastmath", ()))
@@ -147,6 +129,7 @@ class ICmp(Comparison):
     lhs = Operand(Kind("an integer or a pointer", lambda t: not FLOAT_LIKE.accepts(t)))
     rhs = Operand()
     predicate = Predicate(INTEGER_PREDICATES)
+    syntax = "$predicate $lhs, $rhs attr-dict : type($lhs)"
 
 
 class FCmp(Comparison):
@@ -156,6 +139,7 @@ class FCmp(Comparison):
     rhs = Operand(FLOAT_LIKE)
     predicate = Predicate(FLOAT_PREDICATES)
     fastmath = fastmath_flags()
+    syntax = "$predicate $lhs, $rhs attr-dict : type($lhs)"
 
 
 class Select(PureInstruction):

@@ -9,7 +9,16 @@ from ssalab.dialects.arith import constant
 from ssalab.dialects.base import Op
 from ssalab.dialects.llvm.base import Literal, TypeProperty, Writer
 from ssalab.dialects.llvm.types import POINTER, ArrayType, ir_type
-from ssalab.dialects.properties import Alignment, Choice, Flag, Instance, Integer, Property, Symbol
+from ssalab.dialects.properties import (
+    REQUIRED,
+    Alignment,
+    Choice,
+    Flag,
+    Instance,
+    Integer,
+    Property,
+    Symbol,
+)
 from ssalab.ir import numbers
 from ssalab.ir.attributes import Attribute, Dense, DialectAttribute, Number, SymbolRef
 from ssalab.ir.core import Effect, Operation, Region, Value
@@ -22,8 +31,8 @@ from ssalab.syntax.printer import Printer
 ZERO = DialectAttribute("llvm.zero")
 
 
-def linkage() -> Choice:
-    return Choice(("private", "internal", "external"), "#llvm.linkage<{}>")
+def linkage(default: str = REQUIRED) -> Choice:
+    return Choice(("private", "internal", "external"), "#llvm.linkage<{}>", default=default)
 
 
 def number_literal(number: Number) -> str:

@@ -9,9 +9,9 @@ from ssalab.dialects.llvm.base import Instruction, PureInstruction, TypeProperty
 from ssalab.dialects.llvm.types import POINTER, byte_size, ir_type, members
 from ssalab.dialects.operands import Operand, Operands, fill_in
 from ssalab.dialects.properties import Alignment, Flag, Integer, Integers
-from ssalab.ir.core import Effect, Operation, Value, types_of
+from ssalab.ir.core import Effect, Operation, Value, signature_of
 from ssalab.ir.diagnostics import UnsupportedError, commas
-from ssalab.ir.types import FunctionType, Type, VectorType, i32
+from ssalab.ir.types import Type, VectorType, i32
 from ssalab.syntax.parser import Parser
 from ssalab.syntax.printer import Printer
 
@@ -119,14 +119,11 @@ class GetElementPtr(PureInstruction):
             no_wrap |= NO_WRAP[parser.advance()]
             parser.accept("|")
         base = parser.operand()
-        given = parser.enclosed(
-            "[", lambda: parser.operand() if parser.at_value else parser.integer()
-        )
+        given = parser.enclosed("[", lambda: parser.operand_or_integer(bits=32))
         dynamic = [item for item in given if isinstance(item, Value)]
         attributes = parser.dictionary()
         parser.expect(":")
-        signature = parser.function_type()
-        parser.state_types([base, *dynamic], signature.inputs)
+        types = parser.signature([base, *dynamic])
         parser.expect(",")
         return cls.parsed(
             parser,
@@ -134,16 +131,15 @@ class GetElementPtr(PureInstruction):
             item=cls.properties["elem_type"].read(parser),
             constants=[A_VALUE if isinstance(item, Value) else item for item in given],
             no_wrap=no_wrap,
-            types=signature.results,
+            types=types,
             attributes=attributes,
         )
 
     def text(self, out: Printer) -> str:
         indices = commas(out[at] if isinstance(at, Value) else at for at in self.indices)
         place = f"{'|'.join(self.promises)} {out[self.base]}[{indices}]".lstrip()
-        signature = FunctionType(tuple(types_of(self.operands)), (self.result.type,))
         attributes = self.attribute_text("item", "constants", "no_wrap")
-        return f" {place}{attributes} : {signature}, {self.item}"
+        return f" {place}{attributes} : {signature_of(self)}, {self.item}"
 
     def instruction(self, ir: Writer) -> str:
         indices = [ir.typed([at]) if isinstance(at, Value) else f"i32 {at}" for at in self.indices]

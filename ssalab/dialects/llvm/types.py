@@ -45,6 +45,10 @@ class FuncType(OpaqueType):
     inputs: tuple[Type, ...]
     result: Type | None = None
 
+    @property
+    def results(self) -> tuple[Type, ...]:
+        return () if self.result is None else (self.result,)
+
     def __str__(self) -> str:
         return f"!llvm.func<{_nested(self.result)} ({commas(map(_nested, self.inputs))})>"
 

@@ -14,10 +14,10 @@ from ssalab.dialects.operands import Operand, Operands
 from ssalab.dialects.properties import Flag
 from ssalab.dialects.structured import Conditional, Loop, Structured
 from ssalab.ir import numbers
-from ssalab.ir.core import Block, Operation, Value, types_of
+from ssalab.ir.core import Block, Operation, Value, signature_of, types_of
 from ssalab.ir.diagnostics import commas
 from ssalab.ir.mistakes import name_of
-from ssalab.ir.types import FunctionType, index
+from ssalab.ir.types import index
 from ssalab.syntax.parser import Parser
 from ssalab.syntax.printer import Printer
 
@@ -155,8 +155,7 @@ class While(Structured):
         advice = f"it gets what scf.condition passes on. Start it with a label: ^body({listed}):"
         self.require_arguments(self.regions[1], types_of(self.results), "do region", advice)
 
-    def verify_exit(self, terminator: Operation) -> None:
-        assert isinstance(terminator, Op)
+    def verify_exit(self, terminator: Op) -> None:
         if (terminator.block is self.before) != isinstance(terminator, Condition):
             raise terminator.error(
                 "scf.while's first region ends with scf.condition, and its second with scf.yield"
@@ -192,9 +191,9 @@ class While(Structured):
 
     def text(self, out: Printer) -> str:
         start = f" ({out.assignments(self.before.arguments, self.inits)})" if self.inits else ""
-        signature = FunctionType(tuple(types_of(self.inits)), tuple(types_of(self.results)))
         regions = f"{out.region(self.regions[0])} do {out.region(self.regions[1], arguments=True)}"
-        return f"{start} : {signature} {regions}{self.attribute_text(keyword='attributes')}"
+        attributes = self.attribute_text(keyword="attributes")
+        return f"{start} : {signature_of(self)} {regions}{attributes}"
 
     def meaning(self, machine: Machine) -> Meaning:
         before, after = (machine.region(region) for region in self.regions)
@@ -223,8 +222,7 @@ class ExecuteRegion(Structured):
     def may_fault(self) -> bool:
         return len(self.regions[0].blocks) > 1  # Its branches may loop for ever.
 
-    def verify_exit(self, terminator: Operation) -> None:
-        assert isinstance(terminator, Op)
+    def verify_exit(self, terminator: Op) -> None:
         types = types_of(self.results)
         advice = f"write scf.execute_region -> ({commas(types_of(terminator.operands))})"
         terminator.require_match(terminator.operands, types, "the region's results are", advice)

@@ -122,8 +122,7 @@ class Generate(Sized):
         advice += "whether its size is ? or a number"
         self.require_arguments(self.regions[0], [index] * self.result.type.rank, help=advice)
 
-    def verify_exit(self, terminator: Operation) -> None:
-        assert isinstance(terminator, Op)
+    def verify_exit(self, terminator: Op) -> None:
         type = self.result.type
         terminator.require_match(terminator.operands, [type.element], f"{type} holds")
 

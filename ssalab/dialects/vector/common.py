@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
 
 from ssalab.dialects.base import Op
 from ssalab.dialects.kinds import Kind
@@ -14,7 +13,7 @@ from ssalab.ir.types import ScalarType, Type, VectorType, i1
 Size = tuple[int, bool]  # of one dimension: its number, and whether vscale multiplies it
 
 
-def vector_kind(description: str, accepts: Any) -> Kind:
+def vector_kind(description: str, accepts: Callable[[VectorType], bool]) -> Kind:
     return Kind(description, lambda type: isinstance(type, VectorType) and accepts(type))
 
 

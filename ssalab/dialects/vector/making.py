@@ -35,9 +35,6 @@ class VScale(PureOp):
     def infer_types(self) -> Sequence[Type]:
         return [index]
 
-    def text(self, out: object) -> str:
-        return self.attribute_text()
-
     def meaning(self, machine: Machine) -> Meaning:
         return lambda: machine.vscale
 

@@ -24,9 +24,6 @@ class Yield(Terminator):
     values = Operands()
     syntax = "attr-dict{ $values : type($values)}"
 
-    def text(self, out: Printer) -> str:
-        return f"{self.attribute_text()} {out.typed(self.operands)}".rstrip()
-
 
 class Mask(Op):
     """The idle lanes of a vector result come from `passthru`, if there is one."""
@@ -73,8 +70,7 @@ class Mask(Op):
             wanted = passthru.type.with_element(i1)
             self.require_type(self.mask, wanted, f"the result needs a mask of {wanted}")
 
-    def verify_exit(self, terminator: Operation) -> None:
-        assert isinstance(terminator, Op)
+    def verify_exit(self, terminator: Op) -> None:
         terminator.require_match(terminator.operands, types_of(self.results), "vector.mask gives")
         masked = self.masked  # By now it has been verified itself.
         if masked is None:

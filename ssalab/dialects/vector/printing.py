@@ -11,9 +11,10 @@ from ssalab.dialects.lazy import np
 from ssalab.dialects.machine import Machine
 from ssalab.dialects.operands import OptionalOperand
 from ssalab.dialects.properties import Choice, Instance
+from ssalab.dialects.vector.common import NUMBER_OR_VECTOR
 from ssalab.ir.core import Effect, Value
 from ssalab.ir.numbers import unsigned
-from ssalab.ir.types import FloatType, ScalarType, VectorType, index
+from ssalab.ir.types import FloatType, ScalarType, index
 from ssalab.syntax.printer import Printer
 
 PUNCTUATION = {"no_punctuation": "", "newline": "\n", "comma": ", ", "open": "( ", "close": " )"}
@@ -36,9 +37,7 @@ def vector_text(value: Any, element: ScalarType) -> str:
 
 class Print(Op):
     names = ("vector.print",)
-    source = OptionalOperand(
-        Kind("a number or a vector", lambda type: isinstance(type, ScalarType | VectorType))
-    )
+    source = OptionalOperand(NUMBER_OR_VECTOR)
     punctuation = Choice(tuple(PUNCTUATION), "#vector.punctuation<{}>", default="newline")
     string = Instance(str, "a string", key="stringLiteral", default=None)
     syntax = "{ $source : type($source)}{ str $string}{ punctuation <$punctuation>} attr-dict"

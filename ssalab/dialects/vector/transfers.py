@@ -9,32 +9,17 @@ from ssalab.dialects.arrays import (
     copy_of,
 )
 from ssalab.dialects.base import Meaning
-from ssalab.dialects.kinds import INDEX, MEMREF, SCALAR, TENSOR, VECTOR, Kind
+from ssalab.dialects.kinds import INDEX, SCALAR, SHAPED, VECTOR
 from ssalab.dialects.lazy import Array, np
 from ssalab.dialects.machine import Machine
 from ssalab.dialects.operands import Operand, Operands, OptionalOperand
-from ssalab.dialects.properties import Instance, Property
+from ssalab.dialects.properties import Instance, ListOf
 from ssalab.dialects.vector.access import Access
 from ssalab.dialects.vector.common import MASK, Maskable
 from ssalab.ir.affine import AffineMap, Const, Dim
-from ssalab.ir.attributes import Attribute
-from ssalab.ir.core import Effect, Operation
+from ssalab.ir.core import Effect
 from ssalab.ir.diagnostics import UnsupportedError, count
 from ssalab.ir.types import TensorType, Type
-from ssalab.syntax.parser import Parser
-from ssalab.syntax.printer import Printer
-
-ARRAY = Kind(
-    "a memref or a tensor, of known rank", lambda t: MEMREF.accepts(t) or TENSOR.accepts(t)
-)
-
-
-class Booleans(Property[tuple[bool, ...]]):
-    description = "a list such as [true, false]"
-
-    def decode(self, attribute: Attribute) -> tuple[bool, ...] | None:
-        is_list = isinstance(attribute, tuple) and all(isinstance(x, bool) for x in attribute)
-        return attribute if is_list else None
 
 
 def map_along(axes: Sequence[int | None], rank: int) -> AffineMap:
@@ -51,13 +36,15 @@ def default_map(base: Type, vector: Type) -> AffineMap:
 
 class Transfer(Access, Maskable):
     permutation_map = Instance(AffineMap, "an affine map")
-    in_bounds = Booleans()  # for each dimension of the vector, a promise that it needs no padding
+    # For each dimension of the vector, a promise that it needs no padding.
+    in_bounds = ListOf(Instance(bool, "true or false"), "a list such as [true, false]")
 
     @classmethod
     def make(cls, *groups: Any, **options: Any) -> Self:
         """As in the text, `permutation_map` and `in_bounds` may be left out."""
-        is_write = "value" in cls.fields
-        base, vector = groups[is_write].type, groups[0].type if is_write else options["types"][0]
+        given = {f.name: f.flatten(g, {}) for f, g in zip(cls.operand_fields, groups, strict=False)}
+        base = given["base"][0].type
+        vector = given["value"][0].type if "value" in given else options["types"][0]
         defaults = {
             "permutation_map": default_map(base, vector),
             "in_bounds": (False,) * vector.rank,
@@ -109,17 +96,10 @@ class Transfer(Access, Maskable):
             bits[position] = mask[tuple(position[dim] for dim in dims) or 0]
         return bits
 
-    @staticmethod
-    def read_types(parser: Parser) -> tuple[Type, Type]:
-        parser.expect(":")
-        first = parser.type()
-        parser.expect(",")
-        return first, parser.type()
-
-    def attributes_text(self) -> str:
+    def attribute_text(self, *shown: str, keyword: str = "") -> str:
         is_default = self.permutation_map == default_map(self.base.type, self.vector_type)
         hidden = ["permutation_map"] * is_default + ["in_bounds"] * (not any(self.in_bounds))
-        return self.attribute_text(*hidden)
+        return super().attribute_text(*shown, *hidden, keyword=keyword)
 
 
 class TransferRead(Transfer):
@@ -128,28 +108,11 @@ class TransferRead(Transfer):
     names = ("vector.transfer_read",)
     example = "%base[%i, %j], %padding : memref<?x?xf32>, vector<4xf32>"
     result_count, result_kind = 1, VECTOR
-    base = Operand(ARRAY, Effect.READ)
+    base = Operand(SHAPED, Effect.READ)
     indices = Operands(INDEX)
     padding = Operand(SCALAR)
     mask = OptionalOperand(MASK)
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Operation:
-        """operand `[` operands `]` `,` padding (`,` mask)? dictionary? `:` type `,` type"""
-        base, indices = parser.operand(), parser.enclosed("[", parser.operand)
-        parser.expect(",")
-        padding = parser.operand()
-        mask = parser.operand() if parser.accept(",") else None
-        attributes = parser.dictionary()
-        base_type, type = cls.read_types(parser)
-        parser.state_types([base], [base_type])
-        return cls.parsed(parser, base, indices, padding, mask, attributes=attributes, types=[type])
-
-    def text(self, out: Printer) -> str:
-        rest = out.values(filter(None, [self.padding, self.mask]))
-        place = f"{out[self.base]}[{out.values(self.indices)}]"
-        types = f"{self.base.type}, {self.result.type}"
-        return f" {place}, {rest}{self.attributes_text()} : {types}"
+    syntax = "$base[$indices], $padding{, $mask} attr-dict : type($base), type($result)"
 
     def meaning(self, machine: Machine) -> Meaning:
         rank = self.base.type.rank
@@ -168,9 +131,10 @@ class TransferWrite(Transfer):
     example = "%value, %base[%i, %j] : vector<4xf32>, memref<?x?xf32>"
     result_count = None
     value = Operand(VECTOR)
-    base = Operand(ARRAY, Effect.WRITE)
+    base = Operand(SHAPED, Effect.WRITE)
     indices = Operands(INDEX)
     mask = OptionalOperand(MASK)
+    syntax = "$value, $base[$indices]{, $mask} attr-dict : type($value), type($base)"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.base.type] if isinstance(self.base.type, TensorType) else []
@@ -181,23 +145,6 @@ class TransferWrite(Transfer):
             raise self.error(
                 "the permutation_map of a write cannot hold a 0: lanes would share one element"
             )
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Operation:
-        """operand `,` operand `[` operands `]` (`,` mask)? dictionary? `:` type `,` type"""
-        value = parser.operand()
-        parser.expect(",")
-        base, indices = parser.operand(), parser.enclosed("[", parser.operand)
-        mask = parser.operand() if parser.accept(",") else None
-        attributes = parser.dictionary()
-        parser.state_types([value, base], cls.read_types(parser))
-        return cls.parsed(parser, value, base, indices, mask, attributes=attributes)
-
-    def text(self, out: Printer) -> str:
-        place = f"{out[self.base]}[{out.values(self.indices)}]"
-        mask = f", {out[self.mask]}" if self.mask else ""
-        types = f"{self.value.type}, {self.base.type}"
-        return f" {out[self.value]}, {place}{mask}{self.attributes_text()} : {types}"
 
     def meaning(self, machine: Machine) -> Meaning:
         rank, is_tensor = self.base.type.rank, bool(self.results)
