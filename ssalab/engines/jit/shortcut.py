@@ -16,6 +16,7 @@ import numpy as np
 
 from ssalab.engines.arguments import Parameter, dtype_of
 from ssalab.engines.jit import bridge, compiler
+from ssalab.engines.native.entry_points import BodyWriter
 from ssalab.engines.native.executable import Entry
 from ssalab.ir.types import (
     IntegerType,
@@ -68,14 +69,7 @@ def _pointer(to: object) -> str:
     return f"inttoptr (i64 {to if isinstance(to, int) else id(to)} to ptr)"
 
 
-class _Writer:
-    def __init__(self) -> None:
-        self.lines: list[str] = []
-
-    def emit(self, instruction: str) -> str:
-        self.lines.append(f"%v{len(self.lines)} = {instruction}")
-        return f"%v{len(self.lines) - 1}"
-
+class _Writer(BodyWriter):
     def at(self, base: str, offset: int) -> str:
         return self.emit(f"getelementptr i8, ptr {base}, i64 {offset}")
 
@@ -103,10 +97,8 @@ class _Writer:
         number = self.load("double", given, VALUE)  # Objects are padded to whole words.
         if type is f64:
             return f"double {number}"
-        rounded, own = (
-            self.emit(f"fptrunc double {number} to float"),
-            self.load("float", given, VALUE),
-        )
+        rounded = self.emit(f"fptrunc double {number} to float")
+        own = self.load("float", given, VALUE)
         return "float " + self.emit(f"select i1 {is_float}, float {rounded}, float {own}")
 
     def array(self, given: str, parameter: Parameter, is_written: bool) -> tuple[list[str], str]:
@@ -135,9 +127,8 @@ class _Writer:
         for at, parameter in enumerate(signature.parameters):
             given, type = self.load("ptr", "%arguments", 8 * at), parameter.type
             if isinstance(type, ScalarType):
-                words.append(
-                    (self.integer if isinstance(type, IntegerType) else self.floating)(given, type)
-                )
+                unpack = self.integer if isinstance(type, IntegerType) else self.floating
+                words.append(unpack(given, type))
                 continue
             fields, end = self.array(given, parameter, entry.written[at])
             words += [f"i64 {field}" for field in (owner, *fields)]

@@ -77,19 +77,16 @@ class Call:
         if isinstance(type, VectorType):
             size = prod(type.shape_at(self.vscale)) * dtype_of(type.element).itemsize
             return [self.runtime.malloc_or_fail(size)]
-        if isinstance(type, MemRefType | TensorType):
-            return [0] * (3 + 2 * type.rank if type.ranked else 2)
-        if not isinstance(type, ScalarType):
+        if not isinstance(type, ScalarType | MemRefType | TensorType):
             signature = self.entry.signature
             message = f"@{signature.name} returns {type}, and no Python value has that type"
             raise UnsupportedError(message, signature.location)
-        return [0]
+        return [0] * _words_of(type)
 
     def result(self, frame: Sequence[int]) -> Any:
         results, end = [], len(frame)
         for type in map(self._passed_as, reversed(self.entry.signature.results)):
-            is_buffer = isinstance(type, MemRefType | TensorType)
-            size = (3 + 2 * type.rank if type.ranked else 2) if is_buffer else 1
+            size = _words_of(type)
             results.append(self._result(type, tuple(frame[end - size : end])))
             end -= size
         return as_python_result(results[::-1])
@@ -121,3 +118,10 @@ class Call:
                 )
                 return view if is_memref and is_callers else view.copy()
         return self.runtime.memory.keep(address, dtype, fields.sizes, strides)
+
+
+def _words_of(type: Type) -> int:
+    """A buffer is its descriptor or, without a rank, the rank and the descriptor's address."""
+    if isinstance(type, MemRefType | TensorType):
+        return 3 + 2 * type.rank if type.ranked else 2
+    return 1

@@ -1,34 +1,25 @@
-"""A lowered module made ready to be called: its LLVM IR, with an *entry point* for each function.
-
-Every entry point is `void entry(int64_t *frame)`, whatever its function takes and returns:
-
-    frame:  | bytes of stack it may use | a word for each argument | a word for each result |
-
-A memref is a word for each of its fields. A vector is the address of its lanes, in row-major order.
-"""
+"""A lowered module made ready to be called: its LLVM IR, with an entry point for each function."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 from ssalab.dialects import llvm
 from ssalab.dialects.builtin import Module
-from ssalab.dialects.llvm import ArrayType, StructType
-from ssalab.dialects.llvm.types import byte_size, ir_type
+from ssalab.dialects.llvm.types import byte_size
 from ssalab.engines import runtime
 from ssalab.engines.arguments import Parameter, Signature
+from ssalab.engines.native.entry_points import EntryWriter
 from ssalab.engines.native.translation import Translation
 from ssalab.ir import limits
 from ssalab.ir.collector import collector_paused
 from ssalab.ir.core import Operation
-from ssalab.ir.diagnostics import Location, UnsupportedError, commas
-from ssalab.ir.types import FunctionType, IntegerType, ScalarType, Type, VectorType, i1
+from ssalab.ir.diagnostics import Location, UnsupportedError
+from ssalab.ir.types import FunctionType
 from ssalab.passes.convert_to_llvm import symbols
 from ssalab.passes.convert_to_llvm.builder import known
-from ssalab.passes.convert_to_llvm.representation import storage_type
 from ssalab.passes.convert_to_llvm.signatures import PYTHON
 
 GLOBAL_BYTES = limits.ALLOCATION_BYTES // 8  # LLVM holds several copies while it compiles.
@@ -55,7 +46,7 @@ class Executable:
 
 
 @collector_paused()
-def prepare(module: Module) -> Executable:
+def prepare(module: Module, optimise_entries: bool = False) -> Executable:
     """`module` is all in the llvm dialect."""
     ir, ops = Translation(module, private=True), module.walk()
     parts, entries = [ir.text()], {}
@@ -63,8 +54,8 @@ def prepare(module: Module) -> Executable:
     is_recorded = any(PYTHON in function.attributes for function in defined)
     for function in defined:
         if PYTHON in function.attributes or not is_recorded:
-            writer = _EntryWriter(ir, function, f"ssalab.entry.{len(parts)}")
-            parts.append(writer.text())
+            writer = EntryWriter(ir, function, f"ssalab.entry.{len(parts)}")
+            parts.append(writer.text(optimise_entries))
             signature, written = _signature(function)
             returns = (b.terminator for b in function.regions[0].blocks if not b.successors)
             exit = next(returns, function).location
@@ -86,14 +77,10 @@ def _imports(module: Module, ops: list[Operation]) -> frozenset[str]:
         if isinstance(op, llvm.Global) and (room := room - byte_size(op.global_type)) < 0:
             message = f"these globals go past the limit of {GLOBAL_BYTES:,} bytes"
             raise UnsupportedError(message, op.location)
-        name = (
-            op.callee
-            if isinstance(op, llvm.Call)
-            else op.symbol
-            if isinstance(op, llvm.AddressOf)
-            else None
-        )
-        if name is None or not table[name].is_declaration or name in imports:
+        if not isinstance(op, llvm.Call | llvm.AddressOf):
+            continue
+        name = op.callee if isinstance(op, llvm.Call) else op.symbol
+        if not table[name].is_declaration or name in imports:
             continue
         if isinstance(table[name], llvm.Global):
             raise UnsupportedError(
@@ -139,106 +126,3 @@ def _signature(function: llvm.Func) -> tuple[Signature, tuple[bool, ...]]:
         raise UnsupportedError(
             f"the attribute {PYTHON} is not as convert-to-llvm left it", where
         ) from None
-
-
-def _holds_vectors(type: Type) -> bool:
-    return (
-        _holds_vectors(type.item) if isinstance(type, ArrayType) else isinstance(type, VectorType)
-    )
-
-
-def _members(type: Type) -> Iterator[tuple[int, Type]]:
-    fields = type.fields if isinstance(type, StructType) else ()
-    return enumerate([type.item] * type.count if isinstance(type, ArrayType) else fields)
-
-
-class _EntryWriter:
-    def __init__(self, ir: Translation, function: llvm.Func, symbol: str) -> None:
-        self.ir, self.function, self.symbol = ir, function, symbol
-        self.lines: list[str] = []
-        self.words, self.numbers = 0, count()
-
-    def emit(self, instruction: str) -> str:
-        name = f"%v{next(self.numbers)}"
-        self.lines.append(f"{name} = {instruction}")
-        return name
-
-    def next_word(self) -> str:
-        self.words += 1
-        return self.emit(f"getelementptr i64, ptr %frame, i64 {self.words - 1}")
-
-    def text(self) -> str:
-        self.reset_variables()
-        type = self.function.function_type
-        arguments = commas(f"{ir_type(item)} {self.read(item)}" for item in type.inputs)
-        call = f"call {ir_type(type.result)} {self.ir.symbol(self.function.sym_name)}({arguments})"
-        if type.result is None:
-            self.lines.append(call)
-        else:
-            self.write(type.result, self.emit(call))
-        # With optnone, LLVM spends no time on it, and does not copy the function into it.
-        head = f"define void @{self.symbol}(ptr %frame) nounwind noinline optnone {{"
-        return "\n  ".join([head, *self.lines, "ret void\n}\n"])
-
-    def reset_variables(self) -> None:
-        room = self.next_word()
-        for name in (symbols.STOPPED, symbols.DEPTH, symbols.STACK_END):
-            if name in self.ir.defined:
-                value = "0"
-                if name == symbols.STACK_END:
-                    here = self.emit(
-                        f"ptrtoint ptr {self.emit('call ptr @llvm.stacksave()')} to i64"
-                    )
-                    value = self.emit(f"sub i64 {here}, {self.emit(f'load i64, ptr {room}')}")
-                self.lines.append(f"store i64 {value}, ptr {self.ir.symbol(name)}")
-
-    def lanes(self, type: VectorType, cursor: list[str]) -> tuple[str, str, str]:
-        """Where the next row is, and its type and alignment in memory."""
-        element, address = _in_memory(type.element), cursor[0]
-        size = str(type.shape[0])
-        if type.scalable[0]:
-            size = self.emit(f"mul i64 {self.emit('call i64 @llvm.vscale()')}, {size}")
-        cursor[0] = self.emit(f"getelementptr {ir_type(element)}, ptr {address}, i64 {size}")
-        return address, ir_type(type.with_element(element)), f"align {byte_size(element)}"
-
-    def read(self, type: Type, cursor: list[str] | None = None) -> str:
-        """`cursor` holds the address of the next row, within an array of vectors."""
-        name = ir_type(type)
-        if cursor is None and _holds_vectors(type):
-            cursor = [self.emit(f"load ptr, ptr {self.next_word()}")]
-        if isinstance(type, ArrayType | StructType):
-            whole = "poison"
-            for at, member in _members(type):
-                part = f"{ir_type(member)} {self.read(member, cursor)}"
-                whole = self.emit(f"insertvalue {name} {whole}, {part}, {at}")
-            return whole
-        if cursor is not None and isinstance(type, VectorType):
-            address, stored, alignment = self.lanes(type, cursor)
-        else:
-            address, alignment = self.next_word(), "align 8"
-            stored = "i64" if isinstance(type, IntegerType) else name
-        value = self.emit(f"load {stored}, ptr {address}, {alignment}")
-        return value if stored == name else self.emit(f"trunc {stored} {value} to {name}")
-
-    def write(self, type: Type, value: str, cursor: list[str] | None = None) -> None:
-        name = ir_type(type)
-        if cursor is None and _holds_vectors(type):
-            cursor = [self.emit(f"load ptr, ptr {self.next_word()}")]
-        if isinstance(type, ArrayType | StructType):
-            for at, member in _members(type):
-                self.write(member, self.emit(f"extractvalue {name} {value}, {at}"), cursor)
-            return
-        if cursor is not None and isinstance(type, VectorType):
-            address, stored, alignment = self.lanes(type, cursor)
-        else:
-            address, alignment = self.next_word(), "align 8"
-            stored = "i64" if isinstance(type, IntegerType) else name
-        if stored != name:
-            value = self.emit(
-                f"{'zext' if type.element is i1 else 'sext'} {name} {value} to {stored}"
-            )
-        self.lines.append(f"store {stored} {value}, ptr {address}, {alignment}")
-
-
-def _in_memory(element: ScalarType) -> ScalarType:
-    return storage_type(element) if isinstance(element, IntegerType) else element

@@ -44,16 +44,15 @@ def sve(
     check_vscale(vscale)
     check_options(opt_level=opt_level, max_instructions=max_instructions)
     lowered = _lower(module, bool(checked))
-    executable = prepare(lowered)
+    # In an entry point that it does not optimise, LLVM drops a call that only loops for ever.
+    executable = prepare(lowered, optimise_entries=True)
     if executable.stack_bytes > STACK_BYTES:
         raise UnsupportedError(
             f"this program may need more than the limit of {STACK_BYTES:,} bytes of stack",
             help="use memref.alloc for large buffers, and smaller vectors",
         )
-    # In an optnone entry point, LLVM drops a call that does nothing but loop for ever.
-    text = executable.text.replace(" noinline optnone {", " {")
     try:
-        image = compiler.compile_and_link(text, int(opt_level))
+        image = compiler.compile_and_link(executable.text, int(opt_level))
     except compiler.BackendFailure as failure:
         raise _refusal(lowered, str(failure)) from None
     if missing := [name for name in image.imports.values() if name not in library.SERVICES]:

@@ -151,11 +151,8 @@ class EmulatedFunction:
 
     def record(self, *arguments: Any, trace: bool = False) -> Run:
         """Call the function on fresh globals, keeping its output, and its fault if it has one."""
-        machine, run, output = (
-            Machine(self.machine.compiled, self.machine.vscale),
-            Run(),
-            io.StringIO(),
-        )
+        machine = Machine(self.machine.compiled, self.machine.vscale)
+        run, output = Run(), io.StringIO()
         machine.runtime.write = output.write
 
         def drive() -> None:

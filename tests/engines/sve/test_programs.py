@@ -200,3 +200,9 @@ def test_random_programs_agree_with_the_interpreter(seed):
     function = ssalab.sve(module, vscale=vscale, checked=seed % 2)[ENTRY]
     expected = generated.interpreted(generated.module, vscale)
     assert not expected.difference(Outcome.of(function, generated.arguments), generated.inexact)
+
+
+def test_a_string_that_looks_like_llvm_ir_is_printed_as_it_is():
+    text = "define void @f() nounwind noinline optnone { ret void }"
+    module = ssalab.parse(f'func.func @main() {{ vector.print str "{text}" \n return }}')
+    assert ssalab.sve(module).main.record().output == text
