@@ -12,6 +12,7 @@ import numpy as np
 
 from ssalab.dialects.builtin import Module, parse
 from ssalab.dialects.func import Func
+from ssalab.engines.arguments import Signature
 from ssalab.engines.interpreter import OperationLimitError, Run, interpret
 from ssalab.grading.answers import entry_of, keep_only_reachable, module_of
 from ssalab.grading.cases import Case, Setting, cases_for
@@ -84,8 +85,7 @@ class Exercise(Interpreted):
 
     def __post_init__(self) -> None:
         self.inputs = [as_input(each) for each in self.inputs]
-        if self.expect is None and self.accept is None:
-            raise ArgumentError("an exercise needs expect=, or accept=, to tell right from wrong")
+        require_a_judge(self.expect, self.accept)
 
     def cases(self, seed: int) -> Cases[Case]:
         if seed not in self._cases:
@@ -188,6 +188,11 @@ class Exercise(Interpreted):
         )
 
 
+def require_a_judge(expect: object, accept: object) -> None:
+    if expect is None and accept is None:
+        raise ArgumentError("an exercise needs expect=, or accept=, to tell right from wrong")
+
+
 def verdict_on(aspect: str, complaints: Sequence[str | None], praise: str) -> list[Finding]:
     """The first complaint, or the praise, or nothing if the exercise has no such rules."""
     complaint = next(filter(None, complaints), None)
@@ -227,7 +232,7 @@ def failure_of(run: Run) -> str:
 
 
 def argument_names(function: Func) -> list[str]:
-    return [f"%{value.name or f'arg{at}'}" for at, value in enumerate(function.arguments)]
+    return [parameter.name for parameter in Signature.of(function).parameters]
 
 
 def _fits(found: Type, wanted: Type | None) -> bool:

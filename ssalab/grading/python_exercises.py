@@ -13,7 +13,13 @@ from ssalab.engines.interpreter import Run
 from ssalab.grading.answers import entry_of
 from ssalab.grading.cases import Case, cases_for, corners
 from ssalab.grading.comparing import agree, shown, situation
-from ssalab.grading.exercise import Interpreted, argument_names, call_on, failure_of
+from ssalab.grading.exercise import (
+    Interpreted,
+    argument_names,
+    call_on,
+    failure_of,
+    require_a_judge,
+)
 from ssalab.grading.feedback import Finding
 from ssalab.grading.inputs import as_input, input_for
 from ssalab.grading.prediction import plain
@@ -198,8 +204,7 @@ class FunctionExercise(Specification):
 
     def __post_init__(self) -> None:
         self.inputs = [as_input(each) for each in self.inputs]
-        if self.expect is None and self.accept is None:
-            raise ArgumentError("an exercise needs expect=, or accept=, to tell right from wrong")
+        require_a_judge(self.expect, self.accept)
 
     def findings(self, answer: Any, effort: Effort) -> list[Finding]:
         if not callable(answer):

@@ -9,7 +9,7 @@ from typing import Any
 
 from ssalab.dialects import llvm
 from ssalab.dialects.builtin import Module
-from ssalab.engines.jit import bridge, compiler, shortcut, stack
+from ssalab.engines.jit import bridge, compiler, shortcut, stack, workers
 from ssalab.engines.jit.bridge import this_thread
 from ssalab.engines.native.calls import Call
 from ssalab.engines.native.executable import Entry, prepare
@@ -17,7 +17,7 @@ from ssalab.engines.native.memory import HostMemory
 from ssalab.engines.native.services import Runtime
 from ssalab.ir.diagnostics import RunError, UnsupportedError
 from ssalab.passes.calls import may_recurse
-from ssalab.passes.convert_to_llvm.symbols import RUNTIME
+from ssalab.passes.convert_to_llvm.symbols import RUN_SHARES, RUNTIME
 from ssalab.passes.insert_checks import marks
 
 EntryPoint = ctypes.CFUNCTYPE(None, ctypes.c_void_p)  # Other Python threads run meanwhile.
@@ -44,6 +44,7 @@ class Loaded:
         exports = [entry.symbol for entry in executable.entries.values()]
         self.library = compiler.link(code, exports, bridge.imports_of(code))
         self.runtime = Runtime(HostMemory(), executable.sites)
+        self.runtime.services[RUN_SHARES] = lambda _, *words: workers.run_shares(*words)
         # The runtime, and the flag that tells a caller of a fault, serve one call at a time.
         served = executable.imports.intersection(RUNTIME)
         self.takes_turns = bool(served if makes_calls else served.difference(bridge.CAN_WAIT))

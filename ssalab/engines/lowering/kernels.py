@@ -80,13 +80,10 @@ def _widen_parameters(kernel: func.Func) -> None:
     """PTX has no parameter such as an i1 or an i33, so those are passed as i64."""
     b = Emitter(kernel.body, kernel.body.first, kernel.location)
     for position, narrow in enumerate(kernel.body.arguments):
-        if narrow.type.element.width not in (8, 16, 32, 64) and not isinstance(
-            narrow.type, MemRefType
-        ):
-            wide = kernel.body.arguments[position] = Value(
-                narrow.type.with_element(i64), kernel.body
-            )
-            narrow.replace_uses_with(b.trunci(wide, narrow.type))
+        type = narrow.type
+        if type.element.width not in (8, 16, 32, 64) and not isinstance(type, MemRefType):
+            wide = kernel.body.arguments[position] = Value(type.with_element(i64), kernel.body)
+            narrow.replace_uses_with(b.trunci(wide, type))
     kernel.function_type = FunctionType(tuple(types_of(kernel.body.arguments)), ())
 
 

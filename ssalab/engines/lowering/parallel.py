@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from ssalab.engines.lowering import kernels
 from ssalab.engines.lowering.job import Job
-from ssalab.engines.native.services import SERVICES, Runtime
-from ssalab.engines.threads import share_loops
+from ssalab.engines.lowering.threads import share_loops
 from ssalab.ir.diagnostics import UnsupportedError
-from ssalab.passes.convert_to_llvm.symbols import RUN_SHARES
 
 
 def admit(job: Job) -> None:
@@ -30,12 +28,3 @@ def after_checks(job: Job) -> None:
         kernels.extract(job.module)
     elif job.threads > 1 and job.has("scf.parallel"):
         share_loops(job.module, job.threads)
-
-
-def _run_shares(runtime: Runtime, *words: int) -> None:
-    from ssalab.engines.jit import workers  # The JIT imports this file, so that has to wait.
-
-    workers.run_shares(*words)
-
-
-SERVICES[RUN_SHARES] = _run_shares

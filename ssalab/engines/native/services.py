@@ -72,6 +72,7 @@ class Runtime:
 
     def __init__(self, memory: Memory, sites: Mapping[int, Operation]) -> None:
         self.memory, self.sites = memory, sites
+        self.services = dict(SERVICES)  # An engine may add its own.
         self.write: Callable[[str], Any] = lambda text: sys.stdout.write(text)
         self.error: BaseException | None = None  # what ended the call, for an engine that keeps it
         self.lock = threading.Lock()
@@ -83,7 +84,7 @@ class Runtime:
         self.lasting_owner = memory.allocate(OWNER_BYTES, cleared=True)
 
     def serve(self, name: str, *words: int) -> int:
-        return SERVICES[name](self, *words) or 0
+        return self.services[name](self, *words) or 0
 
     def finish(self) -> None:
         """Free all that the call has left, however it ended."""

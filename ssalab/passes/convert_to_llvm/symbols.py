@@ -14,7 +14,7 @@ from ssalab.ir.types import Type, f32, f64, i64
 _UNRANKED: tuple[Type, ...] = (i64, ptr)
 
 # The attribute of a call f(n, ...) that stands for f(0, ...) to f(n - 1, ...), all at once. No text
-# can spell its value, so only `engines.threads` makes such a call.
+# can spell its value, so only `share_loops` makes such a call.
 SHARED, ON_THREADS = "ssalab.shared", object()
 RUN_SHARES = "ssalab.run_shares"
 
