@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -17,6 +18,11 @@ def ssalab_command(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+def pytest_configure():
+    """A shell's background job starts with SIGINT ignored, and then no interrupt test ends."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_sessionfinish(session):
