@@ -12,6 +12,8 @@ SVE_GRANULE_BITS = 128  # A scalable register is vscale times as long as this.
 # An addition takes two to four cycles, but one or two can start in each. A single accumulator would
 # have each wait for the one before.
 ACCUMULATORS = 4
+# Intel's Skylake servers, by LLVM's names. They lower their clock for 512-bit instructions.
+SLOWED_BY_FULL_WIDTH = ("skylake-avx512", "cascadelake", "cooperlake")
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,17 @@ class Lanes:
 def choose(plan: Plan, width: int | None, scalable: bool, interleave: int | None) -> Lanes:
     """Fill in what the user left out, so that the loop's widest numbers fill one register."""
     if width is None:
-        width = (SVE_GRANULE_BITS if scalable else register_bits()) // plan.element_bits
+        width = (SVE_GRANULE_BITS if scalable else _vector_bits(plan)) // plan.element_bits
     if interleave is None:
         interleave = 1 if scalable else _interleave(plan)  # Scalable code is for no one processor.
     return Lanes(width, scalable, interleave)
+
+
+def _vector_bits(plan: Plan) -> int:
+    """A lower clock is worth it only where arithmetic sets the pace, and memory does not."""
+    if processor() in SLOWED_BY_FULL_WIDTH and not any(map(_is_slow, plan.accumulators)):
+        return min(register_bits(), 256)
+    return register_bits()
 
 
 def _interleave(plan: Plan) -> int:
@@ -50,9 +59,16 @@ def _is_slow(accumulator: Accumulator) -> bool:
 
 
 @cache
+def processor() -> str:
+    import llvmlite.binding as llvm  # slow to import, and needed only if an option is left out
+
+    return str(llvm.get_host_cpu_name())
+
+
+@cache
 def register_bits() -> int:
     """The length of this CPU's vector registers."""
-    import llvmlite.binding as llvm  # slow to import, and needed only if an option is left out
+    import llvmlite.binding as llvm
 
     try:
         features = llvm.get_host_cpu_features()

@@ -91,8 +91,7 @@ class VectorLoops:
                 for argument in arguments:
                     argument.name = accumulator.argument.name
             mask = self._mask(loop.index, upper) if masked else None
-            for copy in range(copies):
-                self._body(loop.index, copy, mask, running)
+            self._body(loop.index, copies, mask, running)
             b.yield_(*_flat(running))
         return _grouped(loop.results, like=partials)
 
@@ -101,18 +100,29 @@ class VectorLoops:
         mask = self.b.op("vector.create_mask", [left], types=[self.lanes.of(i1)])
         return named(mask.result, "mask")
 
-    def _body(self, index: Value, copy: int, mask: Value | None, running: Partials) -> None:
-        """Add one copy of the body, and put what it accumulates in `running`."""
-        b = self.b
-        start = b.addi(index, self.invariants.length(copy)) if copy else index
-        widener = Widener(b, self.plan, self.invariants, start)
+    def _body(self, index: Value, copies: int, mask: Value | None, running: Partials) -> None:
+        """The copies take turns, so that one's load does not stand behind another's store."""
+        wideners = [self._widener(index, copy) for copy in range(copies)]
+        for op in self.plan.loop.body.ops[:-1]:
+            for widener in wideners:
+                widener.operation(op, mask)
+        self.b.location = self.plan.loop.location
+        for copy, widener in enumerate(wideners):
+            self._accumulate(widener, copy, mask, running)
+
+    def _widener(self, index: Value, copy: int) -> Widener:
+        start = self.b.addi(index, self.invariants.length(copy)) if copy else index
+        widener = Widener(self.b, self.plan, self.invariants, start)
         widener.vectors |= {a.argument: self._identity(a) for a in self.plan.accumulators}
-        widener.block(self.plan.loop.body, mask)
-        b.location = self.plan.loop.location
+        return widener
+
+    def _accumulate(
+        self, widener: Widener, copy: int, mask: Value | None, running: Partials
+    ) -> None:
         for accumulator, parts in zip(self.plan.accumulators, running, strict=True):
             terms = widener.vector(accumulator.term)
             if mask is not None:
-                terms = named(b.select(mask, terms, self._identity(accumulator)), "terms")
+                terms = named(self.b.select(mask, terms, self._identity(accumulator)), "terms")
             at = copy % len(parts)
             if accumulator.is_ordered:
                 parts[at] = self._reduce(accumulator, terms, parts[at])

@@ -14,7 +14,7 @@ from __future__ import annotations
 from ssalab.dialects import memref, scf
 from ssalab.dialects.arith import Select, constant_value
 from ssalab.dialects.emitter import Emitter
-from ssalab.ir.core import Block, Operation, Value
+from ssalab.ir.core import Operation, Value
 from ssalab.ir.types import Type, i1, index
 from ssalab.passes.vectorize_loops.lanes import Lanes
 from ssalab.passes.vectorize_loops.plan import Plan
@@ -79,23 +79,22 @@ class Widener:
         same.name = None
         return named(self.b.addi(same, steps), _lanes_name(value))
 
-    def block(self, block: Block, mask: Value | None) -> None:
-        for op in block.ops[:-1]:
-            if op in self.plan.updates:
-                continue
-            self.b.location = op.location
-            if op not in self.plan.widened or op in self.plan.addresses:
-                self.b.insert(op.clone(self.scalars))
-            if op not in self.plan.widened:
-                continue
-            if isinstance(op, memref.Load):
-                self._load(op, mask)
-            elif isinstance(op, memref.Store):
-                self._store(op, mask)
-            elif isinstance(op, scf.If):
-                self._branch(op, mask)
-            else:
-                self._compute(op, mask)
+    def operation(self, op: Operation, mask: Value | None) -> None:
+        if op in self.plan.updates:
+            return
+        self.b.location = op.location
+        if op not in self.plan.widened or op in self.plan.addresses:
+            self.b.insert(op.clone(self.scalars))
+        if op not in self.plan.widened:
+            return
+        if isinstance(op, memref.Load):
+            self._load(op, mask)
+        elif isinstance(op, memref.Store):
+            self._store(op, mask)
+        elif isinstance(op, scf.If):
+            self._branch(op, mask)
+        else:
+            self._compute(op, mask)
 
     def _place(self, op: memref.Load | memref.Store) -> tuple[Value, list[Value]]:
         buffer, *indices = (self.scalars.get(v, v) for v in (op.memref, *op.indices))
@@ -134,8 +133,11 @@ class Widener:
             if region.blocks:
                 if mask is not None:  # not andi, since the condition of an idle lane may be poison
                     taken = self.b.select(mask, taken, self.invariants.splat(0, i1, "none"))
-                self.block(region.blocks[0], named(taken, taken.name or name))
-                exits.append(region.blocks[0].terminator.operands)
+                *body, exit = region.blocks[0].ops
+                taken.name = taken.name or name
+                for inner in body:
+                    self.operation(inner, taken)
+                exits.append(exit.operands)
         for result, *choices in zip(op.results, *exits, strict=True):
             picked = self.b.make(Select, holds, *map(self.vector, choices)).result
             self.vectors[result] = named(picked, result.name)

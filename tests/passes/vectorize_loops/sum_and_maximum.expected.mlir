@@ -8,11 +8,11 @@ module {
     %c4 = arith.constant 4 : index
     %zeros = arith.constant dense<0.0> : vector<4xf32>
     %0:4 = scf.for %i = %c0 to %c8 step %c8 iter_args(%sum = %identity, %sum_1 = %identity, %max = %identity_1, %max_1 = %identity_1) -> (vector<4xf32>, vector<4xf32>, vector<4xf32>, vector<4xf32>) {
+      %1 = arith.addi %i, %c4 : index
       %v = vector.load %x[%i] : memref<11xf32>, vector<4xf32>
+      %v_1 = vector.load %x[%1] : memref<11xf32>, vector<4xf32>
       %more = arith.addf %sum, %v : vector<4xf32>
       %higher = arith.maximumf %max, %v : vector<4xf32>
-      %1 = arith.addi %i, %c4 : index
-      %v_1 = vector.load %x[%1] : memref<11xf32>, vector<4xf32>
       %more_1 = arith.addf %sum_1, %v_1 : vector<4xf32>
       %higher_1 = arith.maximumf %max_1, %v_1 : vector<4xf32>
       scf.yield %more, %more_1, %higher, %higher_1 : vector<4xf32>, vector<4xf32>, vector<4xf32>, vector<4xf32>

@@ -1,0 +1,29 @@
+"""The lanes and the order that vectorize-loops chooses, which only change the speed."""
+
+import pytest
+
+import ssalab
+from ssalab.passes.vectorize_loops import lanes
+from tests.passes.vectorize_loops.test_results import mapping, reducing
+
+
+@pytest.mark.parametrize(
+    ("processor", "combiner", "width"),
+    [("znver4", "addf", 16), ("cascadelake", "addf", 8), ("cascadelake", "maximumf", 16)],
+)
+def test_a_skylake_server_gets_512_bits_only_for_slow_arithmetic(
+    monkeypatch, processor, combiner, width
+):
+    monkeypatch.setattr(lanes, "processor", lambda: processor)
+    monkeypatch.setattr(lanes, "register_bits", lambda: 512)
+    module = reducing(f"%next = arith.{combiner} %acc, %v : f32")
+    result = ssalab.transform(module, "vectorize-loops{reassociate}")
+    assert {op.result.type.shape for op in result.walk() if op.name == "vector.load"} == {(width,)}
+
+
+def test_every_copy_loads_before_any_stores():
+    module = mapping("""%v = affine.load %x[%i] : memref<?xf32>
+                        affine.store %v, %y[%i] : memref<?xf32>""")
+    result = ssalab.transform(module, "vectorize-loops{width=4 interleave=3}")
+    accesses = [op.name for op in result.walk() if op.name in ("vector.load", "vector.store")]
+    assert accesses == ["vector.load"] * 3 + ["vector.store"] * 3
