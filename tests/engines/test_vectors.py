@@ -1,5 +1,7 @@
 """Vectors give the same bits, and the same faults, on the interpreter, the JIT and SVE."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -187,6 +189,35 @@ def test_native_code_faults_exactly_where_the_interpreter_does(engine):
 def test_the_message_names_the_first_lane_that_is_outside(engine):
     with pytest.raises(ssalab.Error, match="index 5 is out of bounds for dimension 1"):
         engine(ACCESSES, vscale=2).prefix(np.zeros((3, 5), np.float32), 0, 3, 3)
+
+
+AHEAD_OF_THE_COUNTER = """
+func.func @f(%xs: memref<?xi32>, %upper: index) -> i32 {
+  %lower = arith.constant LOWER : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %zero = arith.constant 0 : i32
+  %total = scf.for %i = %lower to %upper step %c1 iter_args(%acc = %zero) -> (i32) {
+    %at = arith.addi %i, %c2 : index
+    %v = vector.load %xs[%at] : memref<?xi32>, vector<4xi32>
+    %next = vector.reduction <add>, %v, %acc : vector<4xi32> into i32
+    scf.yield %next : i32
+  }
+  return %total : i32
+}"""
+
+
+@pytest.mark.parametrize("lower", [-3, -2, 0, 1])
+def test_a_load_ahead_of_the_counter_faults_only_outside_the_array(lower):
+    f = ssalab.jit(ssalab.parse(AHEAD_OF_THE_COUNTER.replace("LOWER", str(lower)))).f
+    for size, upper in itertools.product(range(9), range(-2, 6)):
+        xs, starts = np.arange(size, dtype=np.int32), range(lower + 2, upper + 2)
+        outside = [at for start in starts for at in range(start, start + 4) if not 0 <= at < size]
+        if outside:
+            with pytest.raises(ssalab.RunError, match=f"index {outside[0]} "):
+                f(xs, upper)
+        else:
+            assert f(xs, upper) == sum(xs[start : start + 4].sum() for start in starts)
 
 
 @each_engine

@@ -14,6 +14,8 @@ from ssalab.ir.diagnostics import ArgumentError, UnsupportedError
 
 _ONE_AT_A_TIME = threading.RLock()
 _LIBRARY_NUMBERS = count()
+# These decode a loop anew on every trip if one of its branches crosses a multiple of 32 bytes.
+_SLOWED_BY_STRADDLING_BRANCHES = ("skylake", "skylake-avx512", "cascadelake")
 
 
 @cache
@@ -23,6 +25,8 @@ def _host() -> tuple[str, str, str]:
     llvm.initialize_native_asmprinter()
     # Level 0's quick instruction selector ends the process on some i1 values, with AVX-512.
     llvm.set_option("ssalab", "-fast-isel=false")
+    if llvm.get_host_cpu_name() in _SLOWED_BY_STRADDLING_BRANCHES:
+        llvm.set_option("ssalab", "-x86-branches-within-32B-boundaries")
     return (
         llvm.get_process_triple(),
         llvm.get_host_cpu_name(),

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from functools import reduce
 
-from ssalab.dialects import faults, vector
+from ssalab.dialects import faults, scf, vector
+from ssalab.dialects.arith import constant_value
 from ssalab.dialects.vector.common import Size, sizes_of
 from ssalab.dialects.vector.moving import ScalableSlice
-from ssalab.ir.core import Value
+from ssalab.ir.core import Block, Value
 from ssalab.passes.insert_checks import shapes
 from ssalab.passes.insert_checks.checker import Checker, checks
 
@@ -63,9 +64,28 @@ def _fits(op: vector.Access, c: Checker, counts: dict[int, Value]) -> list[Value
     for axis, start in enumerate(op.indices):
         room = c.size(op.base, axis)
         if axis in counts:
-            room = c.named(c.maxsi(c.addi(c.subi(room, counts[axis]), 1), 0), "room")
+            start, ahead = _counter_and_offset(start)
+            room = c.addi(c.subi(room, counts[axis]), 1 - ahead)
+            room = c.named(c.maxsi(room, 0), "room")
         fits.append(c.named(c.cmpi("ult", start, room), "in_bounds"))
     return fits
+
+
+def _counter_and_offset(start: Value) -> tuple[Value, int]:
+    """%i + 8 as (%i, 8). The 8 can then come off the room once, and need no adding on each trip."""
+    if start.op is not None and start.op.name == "arith.addi":
+        counter, offset = start.op.operands[0], constant_value(start.op.operands[1])
+        if offset is not None and 0 <= offset < 2**32 and _is_never_negative(counter):
+            return counter, int(offset)
+    return start, 0
+
+
+def _is_never_negative(counter: Value) -> bool:
+    loop = counter.owner.parent if isinstance(counter.owner, Block) else None
+    if not isinstance(loop, scf.For) or loop.unsigned or counter is not loop.index:
+        return False
+    lower = constant_value(loop.lower)
+    return lower is not None and lower >= 0
 
 
 def _require_all(op: vector.Access, c: Checker, fits: list[Value]) -> None:
