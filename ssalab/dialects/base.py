@@ -311,7 +311,7 @@ class Op(Operation):
         hidden = {key for key, named in self.properties.items() if named.name in (*shown, SEGMENTS)}
         if hidden.issuperset(self.attributes):
             return ""
-        own, others = self.encoded_attributes()
+        own, others = Op.encoded_attributes(self)  # A subclass adds what the generic form needs.
         rest = {key: value for key, value in (own | others).items() if key not in hidden}
         return f" {keyword} {dictionary_text(rest)}" if keyword else f" {dictionary_text(rest)}"
 

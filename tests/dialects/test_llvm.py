@@ -119,3 +119,15 @@ def test_mistakes(line, words):
     text = f"func.func @f(%i: index, %a: i64, %s: !llvm.struct<(i64, f32)>) {{\n{line}\nreturn\n}}"
     problem = refusal(text)
     assert words in problem.message and problem.location.line == 2
+
+
+@needs_mlir
+def test_an_attached_attribute_brings_out_nothing_of_the_generic_form():
+    text = """
+    llvm.func @f(%x: f32) -> f32 {
+      %y = llvm.call @f(%x) {note} : (f32) -> f32
+      %z = llvm.call_intrinsic "llvm.sqrt"(%y) {note} : (f32) -> f32
+      llvm.return %z : f32
+    }"""
+    expected, found = as_mlir_reads([text, ssalab.parse(text)])
+    assert found == expected
