@@ -11,7 +11,7 @@ from ssalab.dialects.shaped import DimOf
 from ssalab.dialects.structured import Loop
 from ssalab.ir.core import Effect, Operation, Value
 from ssalab.ir.types import ScalarType, i1, index
-from ssalab.passes.structure import PARALLEL
+from ssalab.passes.structure import PARALLEL, loop_indexed_by
 
 MAKE_POISON = ("ub.poison", "arith.fptosi", "arith.fptoui", *SHIFTS)
 POISON_FLAGS = {"overflowFlags", "isExact"}
@@ -53,8 +53,7 @@ def _may_be_poison(value: Value, depth: int = 6) -> bool:
         holder = value.block and value.block.parent
         if isinstance(holder, func.Func):
             return value.block is not holder.body
-        is_index = isinstance(holder, Loop) and value is holder.index
-        return not (is_index or (holder and holder.name in PARALLEL))
+        return not (loop_indexed_by(value) or (holder and holder.name in PARALLEL))
     if op.name in MAKE_POISON or POISON_FLAGS & op.attributes.keys():
         return True
     if isinstance(op, Elementwise):

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from typing import TypeVar
 
 from ssalab.dialects.func import Func
+from ssalab.dialects.structured import Loop
 from ssalab.ir.core import Block, Operation, Region, Value
 from ssalab.ir.dominance import reverse_postorder
 from ssalab.ir.types import MemRefType
@@ -31,6 +32,12 @@ def values_of(op: Operation) -> list[Value]:
 
 def memrefs(values: Iterable[Value]) -> list[Value]:
     return [value for value in values if isinstance(value.type, MemRefType)]
+
+
+def loop_indexed_by(value: Value) -> Loop | None:
+    """The scf.for or affine.for whose index `value` is, if there is one."""
+    holder = value.block and value.block.parent
+    return holder if isinstance(holder, Loop) and value is holder.index else None
 
 
 def region_of(op: Operation) -> Region:

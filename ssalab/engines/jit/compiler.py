@@ -25,13 +25,10 @@ def _host() -> tuple[str, str, str]:
     llvm.initialize_native_asmprinter()
     # Level 0's quick instruction selector ends the process on some i1 values, with AVX-512.
     llvm.set_option("ssalab", "-fast-isel=false")
-    if llvm.get_host_cpu_name() in _SLOWED_BY_STRADDLING_BRANCHES:
+    cpu = llvm.get_host_cpu_name()
+    if cpu in _SLOWED_BY_STRADDLING_BRANCHES:
         llvm.set_option("ssalab", "-x86-branches-within-32B-boundaries")
-    return (
-        llvm.get_process_triple(),
-        llvm.get_host_cpu_name(),
-        llvm.get_host_cpu_features().flatten(),
-    )
+    return llvm.get_process_triple(), cpu, llvm.get_host_cpu_features().flatten()
 
 
 def processor() -> str:

@@ -12,9 +12,10 @@ from ssalab.dialects import faults, scf, vector
 from ssalab.dialects.arith import constant_value
 from ssalab.dialects.vector.common import Size, sizes_of
 from ssalab.dialects.vector.moving import ScalableSlice
-from ssalab.ir.core import Block, Value
+from ssalab.ir.core import Value
 from ssalab.passes.insert_checks import shapes
 from ssalab.passes.insert_checks.checker import Checker, checks
+from ssalab.passes.structure import loop_indexed_by
 
 
 def lanes(c: Checker, size: Size) -> Value:
@@ -81,8 +82,8 @@ def _counter_and_offset(start: Value) -> tuple[Value, int]:
 
 
 def _is_never_negative(counter: Value) -> bool:
-    loop = counter.owner.parent if isinstance(counter.owner, Block) else None
-    if not isinstance(loop, scf.For) or loop.unsigned or counter is not loop.index:
+    loop = loop_indexed_by(counter)
+    if not isinstance(loop, scf.For) or loop.unsigned:
         return False
     lower = constant_value(loop.lower)
     return lower is not None and lower >= 0

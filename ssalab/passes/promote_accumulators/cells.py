@@ -10,11 +10,11 @@ from ssalab.dialects import affine, arith, memref
 from ssalab.dialects.affine.maps import is_valid, may_divide_badly
 from ssalab.dialects.emitter import Emitter
 from ssalab.dialects.memref.views import memref_type
-from ssalab.dialects.structured import Loop
 from ssalab.ir.affine import ONE, AffineExpr, AffineMap, Binary, Const, Dim, wrap_index
 from ssalab.ir.core import Operation, Value
 from ssalab.passes.affine_forms import is_small, simplified, substituted
 from ssalab.passes.lower_affine.expand import expand_map
+from ssalab.passes.structure import loop_indexed_by
 
 LoadOrStore = memref.Load | memref.Store | affine.Load | affine.Store
 
@@ -123,8 +123,8 @@ def _expression(value: Value, depth: int = 4) -> AffineExpr:
 
 
 def _range_of(value: Value) -> range | None:
-    loop = value.block and value.block.parent
-    return loop.constant_range() if isinstance(loop, Loop) and value is loop.index else None
+    loop = loop_indexed_by(value)
+    return loop.constant_range() if loop else None
 
 
 def _is_below(subscript: AffineExpr, size: int | None) -> bool:

@@ -27,7 +27,7 @@ class Lanes:
 
 
 def choose(plan: Plan, width: int | None, scalable: bool, interleave: int | None) -> Lanes:
-    """Fill in what the user left out, so that the loop's widest numbers fill one register."""
+    """Fill in what the user left out, so that the loop's widest numbers fill one vector."""
     if width is None:
         width = (SVE_GRANULE_BITS if scalable else _vector_bits(plan)) // plan.element_bits
     if interleave is None:

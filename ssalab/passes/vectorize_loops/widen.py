@@ -133,11 +133,10 @@ class Widener:
             if region.blocks:
                 if mask is not None:  # not andi, since the condition of an idle lane may be poison
                     taken = self.b.select(mask, taken, self.invariants.splat(0, i1, "none"))
-                *body, exit = region.blocks[0].ops
-                taken.name = taken.name or name
-                for inner in body:
+                named(taken, taken.name or name)
+                for inner in region.blocks[0].ops[:-1]:
                     self.operation(inner, taken)
-                exits.append(exit.operands)
+                exits.append(region.blocks[0].terminator.operands)
         for result, *choices in zip(op.results, *exits, strict=True):
             picked = self.b.make(Select, holds, *map(self.vector, choices)).result
             self.vectors[result] = named(picked, result.name)
